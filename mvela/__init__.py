@@ -1,0 +1,64 @@
+"""Landscape analysis and solver selection for mixed-variable, conditional spaces."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from mvela import benchmarks, features
+    from mvela.analysis import Recipe, analyze
+    from mvela.features import Features
+    from mvela.optimizer import Decision, Optimizer, Result, Trial, optimize
+    from mvela.preprocessing import preprocess
+    from mvela.problem import AllFailedError, Problem, Sample, sample
+    from mvela.readers import read_space
+    from mvela.selection import Recommendation, Selector, recommend
+
+__all__ = [
+    "AllFailedError",
+    "Decision",
+    "Features",
+    "Optimizer",
+    "Problem",
+    "Recipe",
+    "Recommendation",
+    "Result",
+    "Sample",
+    "Selector",
+    "Trial",
+    "analyze",
+    "benchmarks",
+    "features",
+    "optimize",
+    "preprocess",
+    "read_space",
+    "recommend",
+    "sample",
+]
+
+# Names load on first use, because the libraries behind them take seconds to import.
+_NAMES_BY_MODULE = {
+    "analysis": ("Recipe", "analyze"),
+    "benchmarks": (),
+    "features": ("Features",),
+    "optimizer": ("Decision", "Optimizer", "Result", "Trial", "optimize"),
+    "preprocessing": ("preprocess",),
+    "problem": ("AllFailedError", "Problem", "Sample", "sample"),
+    "readers": ("read_space",),
+    "selection": ("Recommendation", "Selector", "recommend"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _NAMES_BY_MODULE.items():
+        if name == module:
+            return import_module(f"mvela.{module}")
+        if name in names:
+            globals()[name] = getattr(import_module(f"mvela.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'mvela' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

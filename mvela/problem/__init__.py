@@ -1,0 +1,7 @@
+"""Problems, their evaluated samples, and the designs that choose where to evaluate."""
+
+from mvela.problem.designs import sample
+from mvela.problem.objective import Problem
+from mvela.problem.samples import AllFailedError, Sample
+
+__all__ = ["AllFailedError", "Problem", "Sample", "sample"]

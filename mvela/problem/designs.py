@@ -1,0 +1,115 @@
+"""Space-filling designs of legal points, and their evaluation."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from scipy.stats import qmc
+
+from mvela import checks
+from mvela.problem.objective import Outcome, Problem, evaluate
+from mvela.problem.samples import MAX_FAILURES_WITHOUT_SUCCESS, AllFailedError, Sample
+from mvela.space import Layout
+
+METHODS = ("sobol", "lhs", "random")
+POINTS_PER_DIMENSION = 50
+MAX_POINTS = 1_000_000
+_MAX_FORBIDDEN_IN_A_ROW = 500_000
+_REFILL = 1024
+
+
+def sample(
+    problem: Problem, n: int | None = None, *, method: str = "sobol", seed: int | None = None
+) -> Sample:
+    """Evaluate a space-filling design.
+
+    Parameters
+    ----------
+    problem : Problem
+    n : int, optional
+        The number of points, all legal; by default 50 for each parameter that can vary. Where
+        the design repeats a configuration, the repeat shares the first one's evaluation.
+    method : {"sobol", "lhs", "random"}
+    seed : int, optional
+
+    Raises
+    ------
+    AllFailedError
+        If the first 25 evaluations, or all of fewer, fail. This and any other exception that ends
+        the run, Ctrl-C included, carries the trials made so far as its attribute `history`.
+
+    Examples
+    --------
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> problem = Problem(ConfigurationSpace({"x": (-1.0, 1.0)}), lambda config: config["x"] ** 2)
+    >>> sample(problem, seed=0)
+    Sample(50 trials, 0 failed, 1 parameters, minimize)
+    """
+    checks.instance_of("problem", problem, Problem)
+    checks.one_of("method", method, METHODS)
+    layout = Layout(problem.space)
+    if n is None:
+        n = POINTS_PER_DIMENSION * max(layout.dimension, 1)
+    n = checks.whole_number("n", n, 1, MAX_POINTS)
+    points = np.array(list(islice(legal_points(layout, n, method, np.random.default_rng(seed)), n)))
+
+    masked = layout.mask(points)
+    first_row: dict[bytes, int] = {}
+    originals = [first_row.setdefault(point.tobytes(), row) for row, point in enumerate(masked)]
+    fresh = evaluate(problem, layout.configs(masked[list(first_row.values())]))
+    outcomes: list[Outcome] = []
+
+    def collected() -> Sample:
+        done = len(outcomes)
+        return Sample.from_outcomes(
+            layout, points[:done], outcomes, [method] * done, problem.maximize
+        )
+
+    succeeded, calls = False, 0
+    try:
+        for row, original in enumerate(originals):
+            if original < row:
+                outcomes.append(outcomes[original]._replace(seconds=0.0))
+                continue
+            outcomes.append(next(fresh))
+            succeeded, calls = succeeded or not math.isnan(outcomes[-1].value), calls + 1
+            # A batch is already paid for, so it is read to its end.
+            if not (succeeded or problem.vectorized) and calls == MAX_FAILURES_WITHOUT_SUCCESS:
+                break
+    except BaseException as error:
+        error.history = collected()  # type: ignore[attr-defined]
+        raise
+    if not succeeded:
+        raise AllFailedError(collected())
+    return collected()
+
+
+def legal_points(
+    layout: Layout, n: int, method: str, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Yield legal relaxed points without end, the first `n` of them as one design.
+
+    Forbidden points are skipped. Their places go to later points of the Sobol sequence, or to
+    points of a further Latin hypercube.
+    """
+    columns = len(layout.names)
+    if method == "sobol":
+        # Sobol points are balanced in blocks whose size is a power of two.
+        uniform, size = qmc.Sobol(columns, rng=rng).random, 1 << (n - 1).bit_length()
+    elif method == "lhs":
+        uniform, size = qmc.LatinHypercube(columns, rng=rng).random, n
+    else:
+        uniform, size = lambda rows: rng.random((rows, columns)), n
+
+    forbidden_in_a_row = 0
+    while forbidden_in_a_row < _MAX_FORBIDDEN_IN_A_ROW:
+        points = layout.draw(uniform(size))
+        legal = points[~layout.is_forbidden(layout.mask(points))]
+        forbidden_in_a_row = 0 if len(legal) else forbidden_in_a_row + size
+        yield from legal
+        size = _REFILL
+    raise ValueError(
+        f"{forbidden_in_a_row:,} points in a row were forbidden. The space's forbidden clauses "
+        "leave no legal points, or too few to draw; narrow the ranges instead."
+    )

@@ -1,0 +1,11 @@
+"""ConfigSpace spaces as matrices.
+
+A *point* is a row with one float, its *code*, for each parameter: the value itself for a number,
+the index for a choice. A *relaxed* point also has codes for its inactive parameters; a *masked*
+point has NaN there.
+"""
+
+from mvela.space.layout import Config, Layout
+from mvela.space.parameters import Choice, Number, Parameter
+
+__all__ = ["Choice", "Config", "Layout", "Number", "Parameter"]

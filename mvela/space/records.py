@@ -1,0 +1,58 @@
+"""From users' configurations to points, with errors that name the row and the parameter."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mvela.space.layout import Layout
+from mvela.space.parameters import Choice, Parameter
+
+
+def encode_configs(layout: Layout, configs: Sequence[Mapping[str, Any]]) -> np.ndarray:
+    """Return one point a configuration.
+
+    A legal value of an inactive parameter is kept as its relaxed value; any other becomes NaN.
+    """
+    known = set(layout.names)
+    for row, config in enumerate(configs):
+        if not isinstance(config, Mapping):
+            raise TypeError(f"Row {row}: a configuration must be a dict, got {config!r}.")
+        if unknown := [name for name in config if name not in known]:
+            raise ValueError(f"Row {row}: the space has no parameter {unknown[0]!r}.")
+
+    points = np.full((len(configs), len(layout.names)), np.nan)
+    masked = points.copy()
+    for column, parameter in enumerate(layout.parameters):
+        active = np.broadcast_to(layout.is_active(column, masked), len(configs))
+        for row, config in enumerate(configs):
+            try:
+                points[row, column] = _encode(parameter, config, active[row])
+            except ValueError as error:
+                if active[row]:
+                    raise ValueError(f"Row {row}, parameter {parameter.name!r}: {error}.") from None
+        masked[active, column] = points[active, column]
+
+    for clause, source in zip(layout.forbidden, layout.space.forbidden_clauses, strict=True):
+        if len(rows := np.flatnonzero(clause.holds(masked.T))):
+            raise ValueError(f"Row {rows[0]} is ruled out by the space: {source}.")
+    return points
+
+
+def _encode(parameter: Parameter, config: Mapping[str, Any], active: bool) -> float:
+    if parameter.name in config and not _is_blank(value := config[parameter.name]):
+        return parameter.encode(value)
+    if not active:
+        return math.nan
+    if isinstance(parameter, Choice):
+        if parameter.size == 1:
+            return 0.0
+        # Tables store the choice None as a blank; that the parameter is active tells them apart.
+        if parameter.name in config and any(c is None or c == "None" for c in parameter.choices):
+            return parameter.encode(None)
+    raise ValueError("it is active but has no value")
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
