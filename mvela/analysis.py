@@ -1,0 +1,107 @@
+"""From a sample to its features, and the recipe that fixes how."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from mvela import checks, features
+from mvela.features import Features
+from mvela.features.catalogue import Selection
+from mvela.preprocessing import ENCODINGS, preprocess
+from mvela.problem import Sample
+from mvela.problem.designs import METHODS, POINTS_PER_DIMENSION
+from mvela.space import Choice
+
+# Raised only if preprocessing changes; a feature whose definition changes gets a new name instead.
+FEATURE_VERSION = 1
+
+
+def analyze(
+    sample: Sample, *, sets: Selection = None, encoding: Any = "target", seed: int = 0
+) -> Features:
+    """Compute the landscape features of a sample.
+
+    `sets` is as for `mvela.features.compute`; `encoding` and `seed` are as for `preprocess`.
+    Failed trials are left out, and counted in the result's `provenance`.
+
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (0.0, 1.0), "loss": ["l1", "l2"]})
+    >>> problem = mvela.Problem(space, lambda config: config["x"] + (config["loss"] == "l1"))
+    >>> round(analyze(mvela.sample(problem, seed=0))["ela_meta.lin_simple.adj_r2"], 6)
+    1.0
+    """
+    X, y = preprocess(sample, encoding=encoding, seed=seed)
+    result = features.compute(X, y, sets)
+    result.provenance.update(
+        failed=len(sample) - len(y),
+        encoding=encoding if isinstance(encoding, str) else type(encoding).__name__,
+        inactive="relaxed" if sample.layout.conditions else "none",
+    )
+    return result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How a selector's inputs are made. It is saved with the selector, so use matches training.
+
+    Attributes
+    ----------
+    method : {"sobol", "lhs", "random"}
+        Of the design that `solver="auto"` starts with.
+    points_per_dimension, design_share
+        The design has this many points a parameter, but at most this share of the budget.
+    min_rows
+        With fewer successful trials the selector is not consulted.
+    checkpoints
+        Shares of the budget at which it is consulted again, after the end of the design.
+    encoding, sets
+        As for `analyze`.
+    """
+
+    method: str = "sobol"
+    points_per_dimension: int = POINTS_PER_DIMENSION
+    design_share: float = 0.25
+    min_rows: int = 12
+    checkpoints: tuple[float, ...] = ()
+    encoding: str = "target"
+    sets: tuple[str, ...] = features.DEFAULT_SETS
+    feature_version: int = FEATURE_VERSION
+
+    def __post_init__(self) -> None:
+        sets = (self.sets,) if isinstance(self.sets, str) else tuple(self.sets)
+        object.__setattr__(self, "sets", sets)
+        object.__setattr__(self, "checkpoints", tuple(self.checkpoints))
+        checks.one_of("method", self.method, METHODS)
+        checks.one_of("encoding", self.encoding, ENCODINGS)
+        checks.whole_number("points_per_dimension", self.points_per_dimension, 1)
+        checks.whole_number("min_rows", self.min_rows, 1)
+        features.names(self.sets)
+        if not 0 < self.design_share <= 1:
+            raise ValueError(f"design_share must be in (0, 1], got {self.design_share}.")
+        if not all(a < b for a, b in pairwise((0, *self.checkpoints, 1))):
+            raise ValueError(f"checkpoints must rise within (0, 1), got {self.checkpoints}.")
+        if self.feature_version != FEATURE_VERSION:
+            raise ValueError(
+                f"feature_version is {self.feature_version}, but this mvela has version "
+                f"{FEATURE_VERSION}; upgrade mvela."
+            )
+
+    def design_size(self, dimension: int, budget: int) -> int:
+        return min(self.points_per_dimension * dimension, int(self.design_share * budget))
+
+    def inputs(self, sample: Sample, budget: int) -> dict[str, float]:
+        """Return one row for a selector: the features, the kind of space and the budget left."""
+        layout = sample.layout
+        varying = [parameter for parameter in layout.parameters if parameter.size > 1]
+        categoricals = sum(isinstance(p, Choice) and not p.ordered for p in varying)
+        return {
+            **analyze(sample, sets=self.sets, encoding=self.encoding),
+            "space.dimension": layout.dimension,
+            "space.categorical_share": categoricals / max(layout.dimension, 1),
+            "space.conditional_share": len(layout.conditions) / len(layout.names),
+            "run.rows": int(np.count_nonzero(~sample.failed)),
+            "run.budget_left": budget,
+        }

@@ -1,0 +1,39 @@
+"""Dispersion (Lunacek and Whitley 2006): do the best points lie closer together than all?"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from mvela.features.distances import mean_and_median_distance
+from mvela.features.landscape import Landscape
+from mvela.features.result import Values, ratio
+
+_PERCENTS = (2, 5, 10, 25)
+NAMES = tuple(
+    f"{contrast}_{average}_{percent:02}"
+    for contrast in ("ratio", "diff")
+    for average in ("mean", "median")
+    for percent in _PERCENTS
+)
+
+
+def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+    order = landscape.y.argsort(kind="stable")
+    y, n = landscape.y[order], len(order)
+    # The rows up to an interpolated quantile are those up to the value at or just below it.
+    limits = y[[percent * (n - 1) // 100 for percent in _PERCENTS]]
+    sizes = np.searchsorted(y, limits, side="right").tolist()
+    summaries = mean_and_median_distance(landscape.X[order], [s for s in (*sizes, n) if s > 1])
+
+    values: Values = {}
+    for percent, size in zip(_PERCENTS, sizes, strict=True):
+        for index, average in enumerate(("mean", "median")):
+            suffix = f"{average}_{percent:02}"
+            if size < 2:
+                reason = f"the best {percent} % of {n} rows are a single row"
+                values[f"ratio_{suffix}"] = values[f"diff_{suffix}"] = reason
+                continue
+            best, whole = summaries[size][index], summaries[n][index]
+            values[f"ratio_{suffix}"] = ratio(best, whole, f"the {average} distance is 0")
+            values[f"diff_{suffix}"] = best - whole
+    return values

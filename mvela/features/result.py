@@ -1,0 +1,51 @@
+"""Feature values, with the reason for each that is undefined."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+# What a set returns for each feature: its value, or the reason why it has none.
+Values = dict[str, float | str]
+
+CONSTANT_Y = "y is constant"
+
+
+def ratio(numerator: float, denominator: float, reason: str) -> float | str:
+    return numerator / denominator if denominator else reason
+
+
+@dataclass(frozen=True, eq=False)
+class Features(Mapping[str, float]):
+    """A read-only mapping from feature names to values.
+
+    Attributes
+    ----------
+    undefined : dict
+        The reason for each value that is NaN.
+    provenance : dict
+        What the values rest on: the number of `rows` and `columns`; from `analyze` also the
+        `failed` trials left out, the `encoding`, and the treatment of `inactive` values.
+    """
+
+    _values: dict[str, float]
+    undefined: dict[str, str] = field(repr=False)
+    provenance: dict[str, Any]
+
+    def __getitem__(self, name: str) -> float:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        width = max(map(len, self), default=0)
+        lines = [
+            f"  {name:<{width}}  "
+            + (f"undefined: {self.undefined[name]}" if name in self.undefined else f"{value:.6g}")
+            for name, value in self.items()
+        ]
+        about = ", ".join(f"{key}={value!r}" for key, value in self.provenance.items())
+        return "\n".join([f"Features({about})", *lines])
