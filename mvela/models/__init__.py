@@ -1,0 +1,1 @@
+"""Models that the solvers and the selector share."""

@@ -1,0 +1,77 @@
+"""Regression trees as plain arrays: storable without pickles, and cheap to call on few rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numba
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """The nodes of all trees, end to end. A leaf has the children -1."""
+
+    roots: np.ndarray  # (trees,)
+    children: np.ndarray  # (nodes, 2): for values up to the threshold, and above it
+    columns: np.ndarray  # (nodes,)
+    thresholds: np.ndarray  # (nodes,)
+    values: np.ndarray  # (nodes, outputs)
+
+    @classmethod
+    def from_sklearn(cls, estimators: Sequence[Any]) -> "Forest":
+        """Copy fitted scikit-learn regression trees."""
+        trees = [estimator.tree_ for estimator in estimators]
+        sizes = [tree.node_count for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in trees])
+        return cls(
+            roots=roots,
+            children=np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None]),
+            columns=np.concatenate([tree.feature for tree in trees]).clip(min=0),
+            thresholds=np.concatenate([tree.threshold for tree in trees]),
+            values=np.vstack([tree.value[:, :, 0] for tree in trees]),
+        )
+
+    def is_sound(self, inputs: int, outputs: int) -> bool:
+        """Whether every path stays in the arrays and ends, which the kernel does not check."""
+        nodes = len(self.thresholds)
+        shapes = (self.children.shape, self.columns.shape, self.thresholds.shape, self.values.shape)
+        kinds = "".join(array.dtype.kind for array in vars(self).values())
+        if shapes != ((nodes, 2), (nodes,), (nodes,), (nodes, outputs)) or kinds != "iiiff":
+            return False
+        onward = (self.children > np.arange(nodes)[:, None]) & (self.children < nodes)
+        return bool(
+            self.roots.ndim == 1
+            and len(self.roots) > 0
+            and ((self.roots >= 0) & (self.roots < nodes)).all()
+            and (onward.all(axis=1) | (self.children == -1).all(axis=1)).all()
+            and ((self.columns >= 0) & (self.columns < inputs)).all()
+        )
+
+    def leaves(self, X: np.ndarray) -> np.ndarray:
+        """Return the node at which each row ends in each tree, shape (rows, trees)."""
+        rows = np.ascontiguousarray(X, dtype=np.float32)  # the precision that the trees split at
+        return _descend(rows, self.roots, self.children, self.columns, self.thresholds)
+
+    def predict_each(self, X: np.ndarray) -> np.ndarray:
+        """Return every tree's prediction, shape (rows, trees, outputs)."""
+        return self.values[self.leaves(X)]
+
+
+@numba.njit(cache=True)
+def _descend(
+    X: np.ndarray,
+    roots: np.ndarray,
+    children: np.ndarray,
+    columns: np.ndarray,
+    thresholds: np.ndarray,
+) -> np.ndarray:
+    leaves = np.empty((len(X), len(roots)), dtype=np.int64)
+    for tree in range(len(roots)):
+        for row in range(len(X)):
+            node = roots[tree]
+            while children[node, 0] >= 0:
+                node = children[node, int(X[row, columns[node]] > thresholds[node])]
+            leaves[row, tree] = node
+    return leaves

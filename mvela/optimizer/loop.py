@@ -1,0 +1,192 @@
+"""Ask and tell: budget, direction, failures, repeats and forbidden points, handled once."""
+
+import math
+import uuid
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from ConfigSpace import ConfigurationSpace
+
+from mvela import checks
+from mvela.optimizer.records import Result, Trial
+from mvela.optimizer.schedule import DESIGN, make_schedule
+from mvela.problem import Sample
+from mvela.problem.objective import Outcome
+from mvela.solvers import Solver, solver_class
+from mvela.solvers.random import DesignSolver
+from mvela.space import Layout
+
+if TYPE_CHECKING:
+    from mvela.selection import Selector
+
+_TRIES = 16  # forbidden or repeated proposals in a row, before a random new point stands in
+_DESIGN_TRIES = 256  # its repeats cost next to nothing
+_FALLBACK_DRAWS = 64
+
+
+class _Asked(NamedTuple):
+    point: np.ndarray
+    proposer: str
+    solver: Solver | None = None  # the one that expects to be told by `handle`
+    handle: Any = None
+
+
+class Optimizer:
+    """The loop of `mvela.optimize`, for callers who run the evaluations themselves.
+
+    The parameters are those of `optimize`, and `maximize`, which by default is False or the warm
+    start's direction. Without a budget the loop is open-ended, and `auto` plans for 100.
+
+    Examples
+    --------
+    >>> space = ConfigurationSpace({"x": (-5, 5)})
+    >>> optimizer = Optimizer(space, 20, solver="random", seed=0)
+    >>> while trial := optimizer.ask():
+    ...     optimizer.tell(trial, trial.config["x"] ** 2)
+    >>> optimizer.result()
+    Result(best_value=0, best_config={'x': 0}, trials=11, stop_reason='exhausted')
+    """
+
+    def __init__(
+        self,
+        space: ConfigurationSpace,
+        budget: int | None = None,
+        *,
+        maximize: bool | None = None,
+        solver: str = "auto",
+        portfolio: Sequence[str] | None = None,
+        warm_start: Sample | None = None,
+        selector: "Selector | None" = None,
+        design: int | None = None,
+        seed: int | None = None,
+    ) -> None:
+        self._layout = Layout(space)
+        self._budget = None if budget is None else checks.whole_number("budget", budget, 1)
+        earlier = _earlier_trials(self._layout, warm_start, maximize)
+        self._maximize = earlier.maximize
+        self._schedule = make_schedule(solver, selector, portfolio, self._budget, design, earlier)
+        seed = None if seed is None else checks.whole_number("seed", seed, 0)
+        self._entropy = np.random.SeedSequence(seed).entropy
+        self._rng = np.random.default_rng(self._seed_for("loop"))
+
+        self._told = [_Asked(*pair) for pair in zip(earlier.points, earlier.proposers, strict=True)]
+        self._outcomes = list(
+            map(Outcome, earlier.values.tolist(), earlier.errors, earlier.seconds)
+        )
+        self._seen = {point.tobytes() for point in earlier.masked}
+        self._pending: dict[int, _Asked] = {}
+        self._run = uuid.uuid4().hex
+        self._asked = 0
+        self._solvers: dict[str, Solver] = {}
+        self._informed: dict[str, int] = {}  # how much of the history each solver knows
+        self._walk: Iterator[np.ndarray] | None = None
+        self._exhausted = False
+
+    def ask(self) -> Trial | None:
+        """Return a new, legal configuration, or None once the budget or the space is used up."""
+        if self._stop_reason():
+            return None
+        name = self._schedule.proposer(self._asked, lambda: self.history)
+        found = self._propose(name) or self._any_unseen()
+        if found is None:
+            self._exhausted = True
+            return None
+        asked, masked = found
+        self._seen.add(masked.tobytes())
+        trial = Trial(self._asked, self._layout.configs(masked)[0], self._run)
+        self._pending[trial.id] = asked
+        self._asked += 1
+        return trial
+
+    def tell(self, trial: Trial, value: Any, *, seconds: float = math.nan) -> None:
+        """Record a trial's value. None, NaN, infinity or an exception records a failure."""
+        checks.instance_of("trial", trial, Trial)
+        if trial.run != self._run or trial.id not in self._pending:
+            raise ValueError(f"Trial {trial.id} was already told, or was not asked for here.")
+        outcome = value if isinstance(value, Outcome) else Outcome.of(value, seconds)
+        self._told.append(self._pending.pop(trial.id))
+        self._outcomes.append(outcome)
+
+    @property
+    def history(self) -> Sample:
+        """The warm start, then the trials in the order in which they were told."""
+        told = self._told[: len(self._outcomes)]  # Ctrl-C may have cut the last `tell` short
+        points, proposers = [asked.point for asked in told], [asked.proposer for asked in told]
+        return Sample.from_outcomes(self._layout, points, self._outcomes, proposers, self._maximize)
+
+    def result(self) -> Result:
+        """Return the outcome so far."""
+        made = tuple(d for d in self._schedule.decisions if d.evaluations < self._asked)
+        return Result(self.history, made, self._stop_reason())
+
+    def _stop_reason(self) -> str | None:
+        if self._exhausted:
+            return "exhausted"
+        return "budget" if self._asked == self._budget else None
+
+    def _seed_for(self, purpose: str) -> int:
+        key = (zlib.crc32(purpose.encode()),)
+        return int(np.random.SeedSequence(self._entropy, spawn_key=key).generate_state(1)[0] >> 1)
+
+    def _informed_solver(self, name: str) -> Solver:
+        """Start the solver if need be, and tell it the trials that it has not heard of."""
+        if name not in self._solvers:
+            seed, schedule = self._seed_for(name), self._schedule
+            self._solvers[name] = (
+                DesignSolver(self._layout, schedule.design_size, schedule.method, seed)
+                if name == DESIGN
+                else solver_class(name)(self._layout, self._budget, seed)
+            )
+            self._informed[name] = 0
+        solver = self._solvers[name]
+        for row in range(self._informed[name], len(self._told)):
+            asked, value = self._told[row], self._outcomes[row].value
+            cost = math.inf if math.isnan(value) else -value if self._maximize else value
+            solver.tell(asked.point, cost, asked.handle if asked.solver is solver else None)
+            self._informed[name] += 1
+        return solver
+
+    def _propose(self, name: str) -> tuple[_Asked, np.ndarray] | None:
+        solver = self._informed_solver(name)
+        for _ in range(_DESIGN_TRIES if isinstance(solver, DesignSolver) else _TRIES):
+            proposal = solver.ask()
+            if proposal is None:
+                return None
+            masked = self._layout.mask(proposal.point)
+            if self._layout.is_forbidden(masked):
+                solver.tell(proposal.point, math.inf, proposal.handle)
+            elif masked.tobytes() in self._seen:
+                solver.discard(proposal.handle)
+            else:
+                proposer = self._schedule.method if name == DESIGN else name
+                return _Asked(proposal.point, proposer, solver, proposal.handle), masked
+        return None
+
+    def _any_unseen(self) -> tuple[_Asked, np.ndarray] | None:
+        """Find a new legal point by chance or, failing that, by going through the whole space."""
+        layout = self._layout
+        drawn = layout.draw(self._rng.random((_FALLBACK_DRAWS, len(layout.names))))
+        self._walk = self._walk or layout.walk(self._rng)
+        for point in chain(drawn[~layout.is_forbidden(layout.mask(drawn))], self._walk):
+            if (masked := layout.mask(point)).tobytes() not in self._seen:
+                return _Asked(point, "fallback"), masked
+        return None
+
+
+def _earlier_trials(layout: Layout, warm_start: Sample | None, maximize: bool | None) -> Sample:
+    """Return the warm start, which may be empty, in the columns and codes of `layout`."""
+    maximize = None if maximize is None else checks.flag("maximize", maximize)
+    if warm_start is None:
+        return Sample.from_outcomes(layout, [], [], [], bool(maximize))
+    checks.instance_of("warm_start", warm_start, Sample)
+    if maximize is not None and maximize != warm_start.maximize:
+        raise ValueError(
+            f"warm_start has maximize={warm_start.maximize}, but this run has maximize={maximize}."
+        )
+    try:
+        return warm_start.in_layout(layout)
+    except ValueError as error:
+        raise ValueError(f"warm_start does not fit the space. {error}") from None

@@ -1,0 +1,68 @@
+"""What the loop hands out."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mvela.problem import Sample
+from mvela.space import Config
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A configuration to evaluate. Ids count the asks, from 0."""
+
+    id: int
+    config: Config
+    run: str = field(repr=False, compare=False)  # tells one optimizer's trials from another's
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A choice of solver, made after `evaluations` new evaluations had been handed out."""
+
+    evaluations: int
+    solver: str
+    reason: str
+    scores: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The outcome of a run.
+
+    Attributes
+    ----------
+    history : Sample
+        The warm start, then each new trial.
+    decisions : tuple of Decision
+    stop_reason : str or None
+        "budget", "exhausted" (no unseen configuration is left) or "interrupted" (Ctrl-C).
+        None while an `Optimizer` can still go on.
+    """
+
+    history: Sample
+    decisions: tuple[Decision, ...]
+    stop_reason: str | None
+
+    @property
+    def _best_row(self) -> int | None:
+        return None if self.history.failed.all() else int(np.nanargmin(self.history.costs))
+
+    @property
+    def best_config(self) -> Config | None:
+        """The best configuration of the history; None if no trial has succeeded."""
+        row = self._best_row
+        return None if row is None else self.history.layout.configs(self.history.masked[row])[0]
+
+    @property
+    def best_value(self) -> float:
+        """Its value; NaN if no trial has succeeded."""
+        row = self._best_row
+        return np.nan if row is None else float(self.history.values[row])
+
+    def __repr__(self) -> str:
+        return (
+            f"Result(best_value={self.best_value:g}, best_config={self.best_config}, "
+            f"trials={len(self.history)}, stop_reason={self.stop_reason!r})"
+        )

@@ -1,0 +1,95 @@
+"""A fitted cost model as plain data, and its file format."""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mvela.analysis import Recipe
+from mvela.models.forest import Forest
+
+FORMAT_VERSION = 1
+_MAX_BYTES = 2_000_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class CostModel:
+    """Predicts how much more or less each solver costs than the single best one."""
+
+    features: list[str]
+    solvers: list[str]
+    mean_costs: np.ndarray  # (solvers,) over the training cases
+    ranges: np.ndarray  # (3, features): lowest, median and highest finite training value
+    forest: Forest
+    margin: float  # the predicted gain that another solver needs to displace the single best
+
+    def extra_costs(self, X: np.ndarray) -> np.ndarray:
+        return self.forest.predict_each(made_finite(X, self.ranges)).mean(axis=1)
+
+    def choose(self, extra_costs: np.ndarray, allowed: Sequence[int]) -> np.ndarray:
+        """Return a solver's index for each row of predictions."""
+        columns = np.asarray(allowed)
+        handicaps = np.full(len(columns), self.margin)
+        handicaps[self.mean_costs[columns].argmin()] = 0.0
+        return columns[(extra_costs[:, columns] + handicaps).argmin(axis=1)]
+
+
+def made_finite(X: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+    """Give an undefined feature its median, and hold the others within the training range."""
+    lowest, median, highest = ranges
+    return np.where(np.isnan(X), median, X.clip(lowest, highest))
+
+
+def write(path: Path, model: CostModel, recipe: Recipe, settings: dict[str, Any]) -> None:
+    """Write a NumPy archive with a JSON header, replacing `path` only once it is complete."""
+    header = {
+        "format_version": FORMAT_VERSION,
+        "recipe": asdict(recipe),
+        "settings": settings,
+        "features": model.features,
+        "solvers": model.solvers,
+        "margin": model.margin,
+    }
+    content = io.BytesIO()
+    arrays = {"mean_costs": model.mean_costs, "ranges": model.ranges, **vars(model.forest)}
+    np.savez_compressed(content, header=json.dumps(header), **arrays)
+    partial = path.with_name(f"{path.name}.{os.getpid()}.part")
+    partial.write_bytes(content.getvalue())
+    partial.replace(path)
+
+
+def read(path: Path) -> tuple[CostModel, Recipe, dict[str, Any]]:
+    """Read what `write` wrote. Nothing in the file is unpickled or run."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
+                raise ValueError(f"it unpacks to more than {_MAX_BYTES:,} bytes")
+        with np.load(path, allow_pickle=False) as arrays:
+            header = json.loads(str(arrays["header"]))
+            if header["format_version"] > FORMAT_VERSION:
+                raise ValueError(
+                    f"it has format version {header['format_version']}, from a newer mvela, and "
+                    f"this one reads up to {FORMAT_VERSION}; upgrade mvela"
+                )
+            model = CostModel(
+                features=list(header["features"]),
+                solvers=list(header["solvers"]),
+                mean_costs=arrays["mean_costs"],
+                ranges=arrays["ranges"],
+                forest=Forest(*(arrays[field.name] for field in fields(Forest))),
+                margin=float(header["margin"]),
+            )
+        inputs, outputs = len(model.features), len(model.solvers)
+        shapes_agree = (model.ranges.shape, model.mean_costs.shape) == ((3, inputs), (outputs,))
+        if not (shapes_agree and model.forest.is_sound(inputs, outputs)):
+            raise ValueError("its arrays are damaged")
+        return model, Recipe(**header["recipe"]), dict(header["settings"])
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"Cannot load {path} as a selector: {error}.") from error

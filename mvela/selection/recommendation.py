@@ -1,0 +1,95 @@
+"""Advice for a sample: which solver to go on with, and why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from mvela import checks
+from mvela.problem import Sample
+from mvela.selection.selector import Selector
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """A solver, the reason for it, and each solver's expected cost over the single best one's."""
+
+    solver: str
+    scores: dict[str, float]
+    reason: str
+
+
+@cache
+def default_selector() -> Selector:
+    """The selector that ships with mvela."""
+    return Selector.load(Path(__file__).with_name("default.npz"))
+
+
+def recommend(
+    sample: Sample,
+    budget: int,
+    *,
+    selector: Selector | None = None,
+    portfolio: Sequence[str] | None = None,
+) -> Recommendation:
+    """Choose the solver that should continue from a sample.
+
+    Parameters
+    ----------
+    sample : Sample
+    budget : int
+        The number of further evaluations.
+    selector : Selector, optional
+        By default the one that ships with mvela.
+    portfolio : list of str, optional
+        The solvers to choose among; by default all that the selector knows.
+    """
+    checks.instance_of("sample", sample, Sample)
+    budget = checks.whole_number("budget", budget, 1)
+    selector = default_selector() if selector is None else selector
+    checks.instance_of("selector", selector, Selector)
+    model, needed = selector.model, selector.recipe.min_rows
+    usable = sample.values[~sample.failed]
+    if len(usable) < needed:
+        cause = f"Too little data: {len(usable)} successful trials, and the selector needs {needed}"
+        return single_best(selector, portfolio, cause)
+    if usable.min() == usable.max():
+        return single_best(selector, portfolio, f"All {len(usable)} values are equal")
+
+    allowed = _indices(selector, portfolio)
+    extra = selector.scores(selector.recipe.inputs(sample, budget)).to_numpy()
+    chosen = int(model.choose(extra, allowed)[0])
+    usual = allowed[model.mean_costs[allowed].argmin()]
+    scores = _scores(selector, extra[0] - extra[0, usual], allowed)
+    name, usual_name = model.solvers[chosen], model.solvers[usual]
+    basis = f"From the landscape of {len(usable)} trials, with {budget} evaluations left"
+    if chosen != usual:
+        verdict = f"{name} is expected to beat {usual_name}, the single best solver in training"
+    elif min(scores.values()) < 0:
+        verdict = f"no solver has a reliable lead over {name}, the single best solver in training"
+    else:
+        verdict = f"{name}, the single best solver in training, is expected to do best here too"
+    return Recommendation(name, scores, f"{basis}, {verdict}.")
+
+
+def single_best(selector: Selector, portfolio: Sequence[str] | None, cause: str) -> Recommendation:
+    """The advice for when features cannot be used; `cause` says why not."""
+    allowed, costs = _indices(selector, portfolio), selector.model.mean_costs
+    scores = _scores(selector, costs - costs[allowed].min(), allowed)
+    name = min(scores, key=scores.__getitem__)
+    return Recommendation(
+        name, scores, f"{cause}. Using {name}, the single best solver in training."
+    )
+
+
+def _indices(selector: Selector, portfolio: Sequence[str] | None) -> list[int]:
+    names = selector.solvers if portfolio is None else checks.names("portfolio", portfolio)
+    for name in names:
+        checks.one_of("solver in portfolio", name, selector.solvers)
+    return [selector.solvers.index(name) for name in names]
+
+
+def _scores(selector: Selector, costs: np.ndarray, allowed: list[int]) -> dict[str, float]:
+    return {selector.solvers[i]: float(costs[i]) for i in sorted(allowed, key=costs.__getitem__)}

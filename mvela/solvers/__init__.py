@@ -1,0 +1,27 @@
+"""One adapter a solver. Each library is imported when its solver is first used."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from mvela.solvers.interface import Proposal, Solver
+from mvela.space import Layout
+
+__all__ = ["SOLVERS", "Proposal", "Solver", "solver_class"]
+
+SOLVERS = {
+    "smac": "SmacSolver",
+    "optuna": "OptunaSolver",
+    "pymoo": "PymooSolver",
+    "random": "RandomSolver",
+}
+
+
+def solver_class(name: str) -> Callable[[Layout, int | None, int], Solver]:
+    """Import a solver. The result takes the layout, the budget if there is one, and a seed."""
+    try:
+        return getattr(import_module(f"mvela.solvers.{name}"), SOLVERS[name])
+    except Exception as error:  # a clash of versions can raise anything during an import
+        raise ImportError(
+            f"The solver {name!r} cannot be imported: {error!r}. Reinstall mvela's dependencies, "
+            "or leave this solver out."
+        ) from error

@@ -1,0 +1,63 @@
+"""Optuna's multivariate TPE, with its default settings."""
+
+from typing import Any
+
+import numpy as np
+import optuna
+from optuna import distributions
+
+from mvela.solvers.interface import Proposal, Solver, silenced
+from mvela.space import Layout, Number, Parameter
+
+
+class OptunaSolver(Solver):
+    def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
+        self._layout = layout
+        self._distributions = [_distribution(parameter) for parameter in layout.parameters]
+        sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True)
+        with silenced("optuna"):
+            self._study = optuna.create_study(sampler=sampler)
+
+    def ask(self) -> Proposal:
+        trial = self._study.ask()
+        point = np.full(len(self._distributions), np.nan)
+        for column, name in enumerate(self._layout.names):
+            if self._layout.is_active(column, point):
+                point[column] = _suggest(trial, name, self._distributions[column])
+        return Proposal(point, trial)
+
+    def tell(self, point: np.ndarray, cost: float, handle: optuna.Trial | None = None) -> None:
+        # Failures are told as infinity, because TPE ignores failed trials and would return to them.
+        if handle is not None:
+            self._study.tell(handle, cost)
+            return
+        codes, names = self._layout.mask(point), self._layout.names
+        kinds = {names[c]: self._distributions[c] for c in np.flatnonzero(~np.isnan(codes))}
+        params = {
+            name: kinds[name].to_external_repr(code)
+            for name, code in zip(names, codes.tolist(), strict=True)
+            if name in kinds
+        }
+        self._study.add_trial(optuna.create_trial(params=params, distributions=kinds, value=cost))
+
+    def discard(self, handle: optuna.Trial) -> None:
+        self._study.tell(handle, state=optuna.trial.TrialState.FAIL)
+
+
+def _distribution(parameter: Parameter) -> distributions.BaseDistribution:
+    if isinstance(parameter, Number):
+        lower, upper, log = parameter.lower, parameter.upper, parameter.log
+        if parameter.integer:
+            return distributions.IntDistribution(int(lower), int(upper), log=log)
+        return distributions.FloatDistribution(lower, upper, log=log)
+    if parameter.ordered:
+        return distributions.IntDistribution(0, parameter.size - 1)
+    return distributions.CategoricalDistribution(range(parameter.size))
+
+
+def _suggest(trial: optuna.Trial, name: str, kind: Any) -> Any:
+    if isinstance(kind, distributions.FloatDistribution):
+        return trial.suggest_float(name, kind.low, kind.high, log=kind.log)
+    if isinstance(kind, distributions.IntDistribution):
+        return trial.suggest_int(name, kind.low, kind.high, log=kind.log)
+    return trial.suggest_categorical(name, kind.choices)

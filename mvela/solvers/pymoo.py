@@ -1,0 +1,84 @@
+"""pymoo's mixed-variable genetic algorithm, with its default settings, on the relaxed space."""
+
+from collections import deque
+
+import numpy as np
+from pymoo.core import variable
+from pymoo.core.individual import Individual
+from pymoo.core.mixed import MixedVariableGA
+from pymoo.core.population import Population
+from pymoo.core.problem import Problem
+from pymoo.core.termination import NoTermination
+
+from mvela.solvers.interface import Proposal, Solver
+from mvela.space import Choice, Layout, Number, Parameter
+
+
+class PymooSolver(Solver):
+    """Hands out a generation one point at a time, and breeds the next from all that was told."""
+
+    def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
+        self._layout = layout
+        self._rng = np.random.default_rng(seed)
+        variables = {parameter.name: _variable(parameter) for parameter in layout.parameters}
+        self._algorithm = MixedVariableGA()
+        self._algorithm.setup(Problem(vars=variables), seed=seed, termination=NoTermination())
+        self._unasked: deque[Individual] = deque()
+        self._told: list[Individual] = []
+        self._started = self._exhausted = False
+
+    def ask(self) -> Proposal | None:
+        if not self._unasked and not self._exhausted:
+            self._unasked.extend(self._next_generation())
+            self._exhausted = not self._unasked
+        if self._exhausted:
+            return None
+        individual = self._unasked.popleft()
+        point = [_code(p, individual.X[p.name]) for p in self._layout.parameters]
+        return Proposal(np.array(point, dtype=float), individual)
+
+    def tell(self, point: np.ndarray, cost: float, handle: Individual | None = None) -> None:
+        if handle is None:
+            codes = zip(self._layout.parameters, self._layout.relax(point, self._rng), strict=True)
+            handle = Individual(X={p.name: _gene(p, code) for p, code in codes})
+        handle.F = np.array([cost])
+        self._told.append(handle)
+
+    def _next_generation(self) -> list[Individual]:
+        algorithm, size = self._algorithm, self._algorithm.pop_size
+        if not self._started:
+            self._started = True
+            # Earlier trials are the first generation; random points fill the places left.
+            if newcomers := list(algorithm.ask())[len(self._told) :]:
+                return newcomers
+        if self._told:
+            if len(self._told) > size:
+                self._told = sorted(self._told, key=lambda individual: individual.F[0])[:size]
+            algorithm.tell(infills=Population.create(*self._told))
+            self._told = []
+        offspring = algorithm.ask()
+        return [] if offspring is None else list(offspring)
+
+
+def _is_real(parameter: Number) -> bool:
+    """pymoo has no log scales, so a log integer is searched as a real and rounded."""
+    return parameter.log or not parameter.integer
+
+
+def _variable(parameter: Parameter) -> variable.Variable:
+    if isinstance(parameter, Choice):
+        if parameter.ordered and parameter.size > 1:
+            return variable.Integer(bounds=(0, parameter.size - 1))
+        return variable.Choice(options=list(range(parameter.size)))
+    if _is_real(parameter):
+        return variable.Real(bounds=parameter.span)
+    return variable.Integer(bounds=(int(parameter.lower), int(parameter.upper)))
+
+
+def _code(parameter: Parameter, gene: float) -> float:
+    return parameter.at(gene) if isinstance(parameter, Number) and _is_real(parameter) else gene
+
+
+def _gene(parameter: Parameter, code: float) -> float:
+    real = isinstance(parameter, Number) and _is_real(parameter)
+    return parameter.position(code) if real else int(code)

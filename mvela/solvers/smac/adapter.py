@@ -1,0 +1,85 @@
+"""Ask and tell on SMAC."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from ConfigSpace import Configuration
+from smac import HyperparameterOptimizationFacade as Facade
+from smac import Scenario
+from smac.main.exceptions import ConfigurationSpaceExhaustedException
+from smac.runhistory import StatusType
+
+from mvela.solvers.interface import Proposal, Solver, silenced
+from mvela.solvers.smac import components
+from mvela.solvers.smac.stand_in import StandIn
+from mvela.space import Layout
+
+_DEFAULT_BUDGET = 100  # SMAC's own; it only sizes the initial design
+
+
+class SmacSolver(Solver):
+    """Takes proposals straight from SMAC's configuration selector.
+
+    With one evaluation a configuration, SMAC's intensifier would only pass them on.
+    """
+
+    def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
+        self._stand_in = StandIn(layout)
+        self._budget = budget or _DEFAULT_BUDGET
+        self._seed = seed
+        self._facade: Facade | None = None
+        self._told: list[tuple[Configuration, float]] = []
+
+    def ask(self) -> Proposal | None:
+        with _quiet():
+            if self._facade is None:
+                self._facade = self._build(warm=bool(self._told))
+            for configuration, cost in self._told:
+                status = StatusType.SUCCESS if math.isfinite(cost) else StatusType.CRASHED
+                self._facade.runhistory.add(configuration, cost, status=status, seed=0)
+            self._told.clear()
+            try:
+                configuration = next(self._facade.intensifier.config_generator)
+            except (ConfigurationSpaceExhaustedException, StopIteration):
+                return None
+        return Proposal(self._stand_in.point(configuration), configuration)
+
+    def tell(self, point: np.ndarray, cost: float, handle: Configuration | None = None) -> None:
+        self._told.append((self._stand_in.configuration(point) if handle is None else handle, cost))
+
+    def _build(self, warm: bool) -> Facade:
+        space = self._stand_in.space
+        # Building a facade always writes files; nothing later does.
+        with TemporaryDirectory() as folder:
+            scenario = Scenario(
+                space,
+                output_directory=Path(folder),
+                deterministic=True,
+                n_trials=self._budget,
+                seed=self._seed,
+            )
+            maximizer = Facade.get_acquisition_maximizer(scenario)
+            maximizer._local_search = components.OrderedLocalSearch(space, seed=self._seed)
+            return Facade(
+                scenario,
+                model=components.QuickForest(scenario),
+                acquisition_maximizer=maximizer,
+                initial_design=Facade.get_initial_design(scenario, n_configs=0 if warm else None),
+                runhistory_encoder=components.UnitCostEncoder(scenario),
+                config_selector=components.BatchConfigSelector(scenario),
+                logging_level=False,
+                overwrite=True,
+            )
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    with silenced("smac"), warnings.catch_warnings():
+        # Its local search averages an empty list whenever no start point can move.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        yield

@@ -1,0 +1,75 @@
+import sys
+
+import ConfigSpace as cs
+import numpy as np
+import pytest
+
+import mvela
+from tests.spaces import Recorder, svm_loss, svm_problem, svm_space
+
+
+def test_a_trial_is_told_once_and_to_its_own_optimizer():
+    optimizer, other = (mvela.Optimizer(svm_space(), solver="random") for _ in range(2))
+    trial, foreign = optimizer.ask(), other.ask()
+    with pytest.raises(ValueError, match="not asked for here"):
+        optimizer.tell(foreign, 1.0)
+    optimizer.tell(trial, MemoryError("too big"))
+    with pytest.raises(ValueError, match="already told"):
+        optimizer.tell(trial, 1.0)
+    assert optimizer.history.errors == ("MemoryError: too big\n",)
+    assert optimizer.result().best_config is None
+
+
+def test_an_objective_may_change_its_argument():
+    problem = mvela.Problem(svm_space(), lambda config: config.pop("C"))
+    history = mvela.optimize(problem, 5, solver="random").history
+    assert [config["C"] for config in history.configs] == history.values.tolist()
+
+
+def test_ctrl_c_returns_the_trials_made():
+    def interrupt(trial, value):
+        if trial.id == 6:
+            raise KeyboardInterrupt
+
+    result = mvela.optimize(svm_problem(), 50, solver="random", callback=interrupt)
+    assert (result.stop_reason, len(result.history)) == ("interrupted", 7)
+
+
+def test_any_other_error_carries_the_trials_made():
+    with pytest.raises(ZeroDivisionError) as caught:
+        mvela.optimize(svm_problem(), 50, solver="random", callback=lambda t, _: 1 / (t.id - 4))
+    assert len(caught.value.history) == 5
+
+
+def test_a_warm_start_from_a_narrower_space_keeps_its_values():
+    narrow = cs.ConfigurationSpace({"c": ["b", "c"], "x": (0.0, 1.0)})
+    wide = cs.ConfigurationSpace({"c": ["a", "b", "c"], "x": (0.0, 9.0)})
+    start = mvela.sample(mvela.Problem(narrow, lambda config: config["x"]), 8, seed=0)
+    assert mvela.Optimizer(wide, solver="random", warm_start=start).history.configs == start.configs
+
+    outside = mvela.Sample.from_records(wide, [{"c": "b", "x": 5}], [1])
+    with pytest.raises(ValueError, match=r"warm_start does not fit.*Row 0, parameter 'x'"):
+        mvela.Optimizer(narrow, solver="random", warm_start=outside)
+
+
+def test_a_warm_start_in_the_other_direction_is_refused():
+    start = mvela.sample(mvela.Problem(svm_space(), svm_loss, maximize=True), 3)
+    with pytest.raises(ValueError, match="warm_start has maximize=True"):
+        mvela.optimize(svm_problem(), 5, solver="random", warm_start=start)
+
+
+def test_the_last_unseen_points_of_a_larger_space_are_found():
+    space = cs.ConfigurationSpace({"a": (1, 40), "b": cs.Integer("b", (1, 25), log=True)})
+    result = mvela.optimize(mvela.Problem(space, lambda config: 0.0), 2000, solver="random", seed=0)
+    assert len(np.unique(result.history.points, axis=0)) == len(result.history) == 1000
+
+
+@pytest.mark.parametrize("solver", ["optuna", "auto"])
+def test_a_broken_library_is_named_before_any_evaluation(solver, monkeypatch):
+    monkeypatch.delitem(sys.modules, "mvela.solvers.optuna", raising=False)
+    monkeypatch.setitem(sys.modules, "optuna", None)
+    objective = Recorder(svm_loss)
+    with pytest.raises(ImportError, match="The solver 'optuna' cannot be imported"):
+        mvela.optimize(mvela.Problem(svm_space(), objective), 60, solver=solver)
+    assert not objective.calls
+    assert len(mvela.optimize(svm_problem(), 3, solver="random").history) == 3

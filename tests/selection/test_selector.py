@@ -1,0 +1,135 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import ExtraTreesRegressor
+
+import mvela
+from mvela.models.forest import Forest
+from mvela.selection import cross_validate, default_selector, gap_closed
+from mvela.selection.validation import grouped_folds
+from tests.selectors import budget_selector
+from tests.spaces import svm_problem
+
+RNG = np.random.default_rng(0)
+FEATURES = pd.DataFrame(RNG.random((300, 3)), columns=["a", "b", "c"])
+COSTS = pd.DataFrame({"smac": FEATURES["a"], "optuna": 1 - FEATURES["a"], "random": 0.9})
+
+
+def test_the_array_forest_predicts_what_scikit_learn_does():
+    learner = ExtraTreesRegressor(7, random_state=0).fit(FEATURES.to_numpy(), COSTS)
+    X = RNG.random((200, 3))
+    ours = Forest.from_sklearn(learner.estimators_).predict_each(X).mean(axis=1)
+    assert ours == pytest.approx(learner.predict(X))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-12])
+def test_a_learnable_rule_is_learnt_on_held_out_groups(scale):
+    outcome = cross_validate(
+        mvela.Selector(trees=20), FEATURES, COSTS * scale, groups=np.arange(300) // 3, folds=3
+    )
+    assert gap_closed(outcome) > 0.95
+
+
+def test_a_rare_large_loss_outweighs_frequent_small_wins():
+    costs = pd.DataFrame({"risky": np.where(np.arange(300) % 5, 0.9, 100), "safe": 1.0})
+    selector = mvela.Selector().fit(FEATURES * 0, costs)
+    assert set(selector.predict(FEATURES)) == {"safe"}
+
+
+def test_with_groups_it_does_not_act_on_features_that_only_identify_a_problem():
+    problems = np.repeat(np.arange(60), 5)
+    rng = np.random.default_rng(1)
+    features = pd.DataFrame(rng.random((60, 3))[problems], columns=["a", "b", "c"])
+    costs = pd.DataFrame({"usual": 0.0, "other": rng.normal(0.6, 1, 60)[problems]})
+    naive, careful = (
+        (mvela.Selector(trees=30).fit(features, costs, groups=groups).predict(FEATURES) == "other")
+        for groups in (None, problems)
+    )
+    assert careful.mean() < 0.02 < naive.mean()
+
+
+def test_no_group_is_on_both_sides_and_each_case_is_tested_once():
+    groups = RNG.choice(list("abcdefg"), 100)
+    folds = grouped_folds(groups, 100, 5, seed=0)
+    assert all(not set(groups[train]) & set(groups[test]) for train, test in folds)
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(100))
+
+
+def test_columns_go_by_name_and_may_be_undefined():
+    selector = mvela.Selector(trees=20).fit(FEATURES.assign(b=np.nan, c=-np.inf), COSTS)
+    cases = pd.DataFrame({"extra": 1, "c": np.inf, "b": np.nan, "a": [-np.inf, 1e300]})
+    assert selector.predict(cases).tolist() == ["smac", "optuna"]
+    with pytest.raises(ValueError, match=r"lacks columns.*\['a'\]"):
+        selector.predict(cases.drop(columns="a"))
+
+
+@pytest.mark.parametrize(
+    ("features", "costs", "message"),
+    [
+        (FEATURES, COSTS[::-1], "same index"),
+        (FEATURES, COSTS.assign(smac=np.nan), "costs has nan for 'smac' in row 0"),
+        (FEATURES.assign(a="text"), COSTS, "features must hold numbers"),
+        (FEATURES.to_numpy(), COSTS, "features must be a DataFrame"),
+    ],
+)
+def test_bad_tables_are_named(features, costs, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        mvela.Selector().fit(features, costs)
+
+
+def test_saving_keeps_the_scores_and_the_recipe(tmp_path):
+    recipe = mvela.Recipe(sets=["nbc"], encoding="onehot", checkpoints=[0.5])
+    selector = mvela.Selector(recipe, trees=10).fit(FEATURES, COSTS, groups=np.arange(300) % 7)
+    selector.save(tmp_path / "mine.selector")
+    loaded = mvela.Selector.load(tmp_path / "mine.selector")
+    assert loaded.scores(FEATURES).equals(selector.scores(FEATURES))
+    assert (loaded.recipe, loaded.model.margin) == (recipe, selector.model.margin)
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.selector"]
+
+
+def newer(arrays):
+    header = json.loads(str(arrays["header"])) | {"format_version": 99}
+    return {"header": json.dumps(header)}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (newer, "newer mvela"),
+        (lambda arrays: {"children": arrays["children"] * 0}, "damaged"),
+        (lambda arrays: {"columns": arrays["columns"] + 5}, "damaged"),
+        (lambda arrays: {"values": arrays["values"].astype(object)}, "allow_pickle=False"),
+    ],
+)
+def test_a_newer_damaged_or_pickled_file_is_refused(change, message, tmp_path):
+    path = tmp_path / "selector.npz"
+    budget_selector().save(path)
+    with np.load(path) as stored:
+        arrays = dict(stored)
+    np.savez(path, **arrays | change(arrays))
+    with pytest.raises(ValueError, match=message):
+        mvela.Selector.load(path)
+
+
+def test_another_kind_of_file_is_refused():
+    with pytest.raises(ValueError, match=r"Cannot load .* as a selector"):
+        mvela.Selector.load(__file__)
+
+
+def test_the_shipped_selector_scores_the_four_solvers():
+    advice = mvela.recommend(mvela.sample(svm_problem(), 40, seed=0), 100)
+    assert set(advice.scores) == {"smac", "optuna", "pymoo", "random"}
+    assert advice.solver in advice.reason
+    assert advice.scores[advice.solver] <= 0 < advice.scores["random"]
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"), [([1, 2, 3] + [None] * 17, "Too little data: 3"), ([1] * 20, "are equal")]
+)
+def test_uninformative_samples_get_the_single_best_solver_and_the_reason(values, reason):
+    design = mvela.sample(svm_problem(), 20, seed=0)
+    advice = mvela.recommend(mvela.Sample.from_records(design.space, design.configs, values), 50)
+    assert advice.solver == default_selector().single_best
+    assert reason in advice.reason

@@ -1,0 +1,42 @@
+import copy
+
+import numpy as np
+import pytest
+from smac import HyperparameterOptimizationFacade as Facade
+from smac import Scenario
+from smac.runhistory import TrialValue
+
+from mvela.solvers.smac import SmacSolver, components
+from mvela.space import Layout
+from tests.spaces import svm_loss, svm_space
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_adapter_proposes_what_the_stock_facade_proposes(tmp_path):
+    """The facade keeps its own forest, selector and intensifier, and works on the user's space.
+
+    It is given only the two parts that are meant to differ: the order of the local search's start
+    points, and the scale of the costs.
+    """
+    space, budget = svm_space(), 32
+    scenario = Scenario(
+        copy.deepcopy(space), output_directory=tmp_path, deterministic=True, n_trials=budget, seed=3
+    )
+    maximizer = Facade.get_acquisition_maximizer(scenario)
+    maximizer._local_search = components.OrderedLocalSearch(scenario.configspace, seed=3)
+    stock = Facade(
+        scenario,
+        acquisition_maximizer=maximizer,
+        runhistory_encoder=components.UnitCostEncoder(scenario),
+        logging_level=False,
+    )
+    ours = SmacSolver(Layout(space), budget, seed=3)
+    origins = set()
+    for _ in range(budget):
+        trial, proposal = stock.ask(), ours.ask()
+        np.testing.assert_array_equal(proposal.handle.get_array(), trial.config.get_array())
+        origins.add(trial.config.origin)
+        cost = svm_loss(trial.config)
+        stock.tell(trial, TrialValue(cost), save=False)
+        ours.tell(proposal.point, cost, proposal.handle)
+    assert any("Local Search" in origin for origin in origins)
