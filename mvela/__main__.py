@@ -1,0 +1,3 @@
+from mvela.cli import main
+
+main(prog_name="mvela")

@@ -1,0 +1,78 @@
+"""A real tuning task that needs no download."""
+
+import warnings
+from functools import cache
+from typing import Any
+
+import ConfigSpace as cs
+import numpy as np
+
+from mvela.problem import Problem
+from mvela.space import Config
+
+
+def demo() -> Problem:
+    """Choose and tune a scikit-learn pipeline that reads handwritten digits.
+
+    The objective is the 3-fold cross-validated accuracy on the 1,797 images that scikit-learn
+    ships (Alpaydin and Kaynak, UCI repository).
+    """
+    space = cs.ConfigurationSpace(
+        {
+            "scaler": ["none", "standard", "minmax"],
+            "pca": [False, True],
+            "components": cs.Integer("components", (4, 48), log=True),
+            "model": ["svm", "neighbours", "ridge"],
+            "C": cs.Float("C", (0.01, 1000), log=True),
+            "kernel": ["rbf", "poly"],
+            "gamma": cs.Float("gamma", (1e-4, 1), log=True),
+            "degree": (2, 4),
+            "k": cs.Integer("k", (1, 50), log=True),
+            "weights": ["uniform", "distance"],
+            "alpha": cs.Float("alpha", (1e-3, 1e4), log=True),
+        }
+    )
+    for child, parent, value in [
+        ("components", "pca", True),
+        ("C", "model", "svm"),
+        ("kernel", "model", "svm"),
+        ("gamma", "kernel", "rbf"),
+        ("degree", "kernel", "poly"),
+        ("k", "model", "neighbours"),
+        ("weights", "model", "neighbours"),
+        ("alpha", "model", "ridge"),
+    ]:
+        space.add(cs.EqualsCondition(space[child], space[parent], value))
+    return Problem(space, _accuracy, name="a scikit-learn pipeline on digits", maximize=True)
+
+
+@cache
+def _digits() -> tuple[np.ndarray, np.ndarray]:
+    from sklearn.datasets import load_digits
+
+    return load_digits(return_X_y=True)
+
+
+def _accuracy(config: Config) -> float:
+    from sklearn.model_selection import cross_val_score
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # poor settings are ill-conditioned, and score as such
+        return cross_val_score(_pipeline(config), *_digits(), cv=3, error_score="raise").mean()
+
+
+def _pipeline(config: Config) -> Any:
+    from sklearn import decomposition, linear_model, neighbors, pipeline, preprocessing, svm
+
+    scalers = {"standard": preprocessing.StandardScaler, "minmax": preprocessing.MinMaxScaler}
+    steps = [scalers[config["scaler"]]()] if config["scaler"] in scalers else []
+    if config["pca"]:
+        steps.append(decomposition.PCA(config["components"], random_state=0))
+    if config["model"] == "svm":
+        settings = {k: v for k, v in config.items() if k in ("C", "kernel", "gamma", "degree")}
+        steps.append(svm.SVC(**settings))
+    elif config["model"] == "neighbours":
+        steps.append(neighbors.KNeighborsClassifier(config["k"], weights=config["weights"]))
+    else:
+        steps.append(linear_model.RidgeClassifier(config["alpha"]))
+    return pipeline.make_pipeline(*steps)

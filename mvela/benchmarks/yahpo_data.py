@@ -1,0 +1,94 @@
+"""Where YAHPO Gym's data lie, and their download."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from http.client import HTTPException
+from importlib import resources
+from pathlib import Path
+from urllib.request import urlopen
+
+from platformdirs import user_data_path
+
+from mvela import checks
+
+COMMIT = "efdab9072f63bd680396cd4b78b927c4a0caaad3"
+SOURCE = f"https://raw.githubusercontent.com/slds-lmu/yahpo_data/{COMMIT}"
+_TIMEOUT_SECONDS = 60
+
+# The git blob id of each file at that commit, by its path.
+BLOB_IDS = {
+    path: blob_id
+    for blob_id, path in map(
+        str.split, (resources.files(__package__) / "yahpo_blobs.txt").read_text().splitlines()
+    )
+}
+SCENARIOS = tuple(dict.fromkeys(path.partition("/")[0] for path in BLOB_IDS))
+
+Folder = str | os.PathLike[str] | None
+
+
+def data_folder(data: Folder = None) -> Path:
+    """The given folder, else `$MVELA_YAHPO_DATA`, else one in the user's data directory."""
+    chosen = data or os.environ.get("MVELA_YAHPO_DATA") or user_data_path("mvela") / "yahpo_data"
+    return Path(chosen).expanduser().absolute()
+
+
+def data_file(scenario: str, name: str, data: Folder) -> Path:
+    """Return the path of a scenario's file, or say how to get it."""
+    checks.one_of("YAHPO scenario", scenario, SCENARIOS)
+    path = data_folder(data) / scenario / name
+    if not path.is_file():
+        where = f" --data {data}" if data else ""
+        raise FileNotFoundError(
+            f"{path} is missing. Run `mvela data fetch {scenario}{where}` to download it, or set "
+            "MVELA_YAHPO_DATA to a copy of github.com/slds-lmu/yahpo_data."
+        )
+    return path
+
+
+def fetch_yahpo(
+    scenarios: Iterable[str] | None = None,
+    *,
+    data: Folder = None,
+    source: str = SOURCE,
+    on_file: Callable[[str], None] | None = None,
+) -> Path:
+    """Download scenarios, by default all, and return the data folder.
+
+    Files that are already right are kept. A download replaces a file only once it has matched its
+    checksum. `source` may name a mirror, and `on_file` is called with each path that is done.
+    """
+    folder = data_folder(data)
+    for path in files_of(scenarios):
+        target = folder / path
+        if not (target.is_file() and _blob_id(target.read_bytes()) == BLOB_IDS[path]):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            partial = target.with_name(f"{target.name}.{os.getpid()}.part")
+            partial.write_bytes(_download(f"{source.rstrip('/')}/{path}", BLOB_IDS[path]))
+            partial.replace(target)
+        if on_file:
+            on_file(path)
+    return folder
+
+
+def files_of(scenarios: Iterable[str] | None) -> list[str]:
+    wanted = [scenarios] if isinstance(scenarios, str) else list(scenarios or SCENARIOS)
+    for scenario in wanted:
+        checks.one_of("YAHPO scenario", scenario, SCENARIOS)
+    return [path for path in BLOB_IDS if path.partition("/")[0] in wanted]
+
+
+def _download(url: str, blob_id: str) -> bytes:
+    try:
+        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
+            content = response.read()
+    except (OSError, HTTPException) as error:
+        raise OSError(f"Cannot download {url}: {error}. Run again to resume.") from error
+    if _blob_id(content) != blob_id:
+        raise OSError(f"{url} does not match its checksum {blob_id}, so it was not saved.")
+    return content
+
+
+def _blob_id(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()

@@ -1,0 +1,133 @@
+"""YAHPO Gym's scenarios as problems (Pfisterer et al. 2022)."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ConfigSpace import ConfigurationSpace
+
+from mvela import checks
+from mvela.benchmarks.yahpo_data import Folder, data_file
+from mvela.benchmarks.yahpo_surrogate import Surrogate, metadata
+from mvela.problem import Problem
+from mvela.readers.spaces import space_from_dict
+from mvela.space.parameters import parameter_from
+
+_DEFAULT_TARGETS = {
+    "rbv2": "acc",
+    "iaml": "mmce",
+    "lcbench": "val_accuracy",
+    "nb301": "val_accuracy",
+}
+_ONLY_INSTANCE = "CIFAR10"  # of nb301, whose network takes no instance
+
+Entry = dict[str, Any]
+
+
+def yahpo(
+    scenario: str,
+    instance: str | int,
+    *,
+    target: str | None = None,
+    fixed: Mapping[str, Any] | None = None,
+    data: Folder = None,
+) -> Problem:
+    """Return one problem of YAHPO Gym. This needs the extra `benchmarks` and the data.
+
+    Parameters
+    ----------
+    scenario : str
+        Such as "rbv2_xgboost" or "lcbench".
+    instance : str or int
+        One of `yahpo_instances(scenario)`.
+    target : str, optional
+        By default accuracy, or the error rate `mmce` for the iaml scenarios. The problem knows
+        which way is better.
+    fixed : mapping, optional
+        Values for fidelities, which are otherwise at their maximum, and for parameters that are
+        not to be tuned. A fixed parameter keeps its conditions.
+    data : path, optional
+        By default `$MVELA_YAHPO_DATA`, else the folder that `mvela data fetch` fills.
+    """
+    instance = str(instance)
+    checks.one_of(f"{scenario} instance", instance, yahpo_instances(scenario, data=data))
+    about = metadata(scenario)
+    target = target or _DEFAULT_TARGETS[scenario.partition("_")[0]]
+    checks.one_of(f"{scenario} target", target, about["y_names"])
+    # yahpo-gym wrongly lists the F1 score of the rbv2 scenarios as minimised.
+    maximize = target == "f1" or not about["y_minimize"][about["y_names"].index(target)]
+
+    space, held = tuned_space(scenario, fixed or {}, data)
+    if about["instance_names"]:
+        held[about["instance_names"]] = instance
+    objective = Surrogate(scenario, target, held, data)
+    name = f"{scenario}/{instance}/{target}"
+    return Problem(space, objective, name=name, maximize=maximize, vectorized=True)
+
+
+def yahpo_instances(scenario: str, *, data: Folder = None) -> list[str]:
+    """Return the instances of a scenario; most are OpenML ids."""
+    entries = _description(scenario, data)["hyperparameters"]
+    name = metadata(scenario)["instance_names"]
+    return next((entry["choices"] for entry in entries if entry["name"] == name), [_ONLY_INSTANCE])
+
+
+def tuned_space(
+    scenario: str, fixed: Mapping[str, Any], data: Folder
+) -> tuple[ConfigurationSpace, dict[str, Any]]:
+    """Return the space without the instance and the fidelities, and the fidelities' values."""
+    about, description = metadata(scenario), _description(scenario, data)
+    entries = {entry["name"]: entry for entry in description["hyperparameters"]}
+    entries.pop(about["instance_names"], None)
+    values = {name: _legal_value(entries, name, value) for name, value in fixed.items()}
+    fidelities = {
+        name: values.pop(name, entries.pop(name)["upper"]) for name in about["fidelity_params"]
+    }
+    for name, value in values.items():
+        entries[name] = {"name": name, "type": "constant", "value": value}
+
+    # Drop the parameters that the fixed values switch off, and then their children.
+    conditions = description["conditions"]
+    while dead := [c for c in conditions if not _can_hold(c, entries)]:
+        conditions = [c for c in conditions if c not in dead]
+        for condition in dead:
+            del entries[condition["child"]]
+    conditions = [_narrowed(condition, values) for condition in conditions]
+    content = {"name": scenario, "hyperparameters": [*entries.values()], "conditions": conditions}
+    return space_from_dict(content), fidelities
+
+
+def _description(scenario: str, data: Folder) -> dict[str, Any]:
+    return json.loads(data_file(scenario, "config_space.json", data).read_bytes())
+
+
+def _legal_value(entries: dict[str, Entry], name: str, value: Any) -> Any:
+    checks.one_of("parameter to fix", name, entries)
+    parameter = parameter_from(space_from_dict({"hyperparameters": [entries[name]]})[name])
+    try:
+        return parameter.decode(parameter.encode(value))
+    except ValueError as error:
+        raise ValueError(f"Cannot fix {name!r}: {error}.") from None
+
+
+def _accepted(condition: Entry) -> list[Any]:
+    """YAHPO's conditions are "equals", "in", and conjunctions of those by "and"."""
+    return condition["values"] if condition["type"] == "IN" else [condition["value"]]
+
+
+def _can_hold(condition: Entry, entries: dict[str, Entry]) -> bool:
+    if condition["type"] == "AND":
+        return all(_can_hold(part, entries) for part in condition["conditions"])
+    parent = entries.get(condition["parent"])
+    return bool(
+        parent and (parent["type"] != "constant" or parent["value"] in _accepted(condition))
+    )
+
+
+def _narrowed(condition: Entry, values: dict[str, Any]) -> Entry:
+    """A condition may name only the one value that a fixed parent still has."""
+    if condition["type"] == "AND":
+        return {**condition, "conditions": [_narrowed(c, values) for c in condition["conditions"]]}
+    if condition["parent"] in values:
+        return {**condition, "type": "EQ", "value": values[condition["parent"]]}
+    return condition

@@ -1,0 +1,112 @@
+"""A run's result as text, as JSON and as a table."""
+
+import json
+import math
+import re
+import textwrap
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import mvela
+from mvela.cli.terminal import printable
+
+_WIDTH = 88
+_HIGHLIGHTS = {
+    "ela_meta.lin_simple.adj_r2": "how much a plane explains (1 is all)",
+    "ela_meta.quad_simple.adj_r2": "how much a bowl explains (1 is all)",
+    "ela_distr.skewness": "above 0, most trials are near the best",
+    "ela_distr.number_of_peaks": "distinct levels of performance",
+    "nbc.nn_nb.mean_ratio": "near 1, a better trial is always close by",
+    "disp.ratio_mean_25": "below 1, the best quarter clusters",
+    "ic.h_max": "ruggedness, from 0 to 1",
+}
+_STOPS = {
+    "budget": "the budget is spent",
+    "exhausted": "the space is exhausted",
+    "interrupted": "the run was interrupted",
+}
+_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
+
+
+def _landscape(result: "mvela.Result") -> "mvela.Features":
+    """The features of the design, or of all trials if the run had none."""
+    rows = result.decisions[0].evaluations if result.decisions else 0
+    rows = min(rows or len(result.history), mvela.features.catalogue.MAX_ROWS)
+    return mvela.analyze(result.history.head(rows))
+
+
+def as_text(problem: "mvela.Problem", result: "mvela.Result") -> str:
+    history, features = result.history, _landscape(result)
+    direction = "maximise" if problem.maximize else "minimise"
+    lines = [f"Problem: {problem.name} ({history.layout.dimension} parameters, {direction})", ""]
+
+    about = features.provenance
+    source = history.proposers[0] if len(history) else "no"
+    relaxed = ", conditions relaxed" if about["inactive"] == "relaxed" else ""
+    lines.append(
+        f"Landscape of {about['rows']} {source} trials ({about['encoding']} encoding{relaxed})"
+    )
+    for name, meaning in _HIGHLIGHTS.items():
+        value = "-" if name in features.undefined else f"{features[name]:.3g}"
+        lines.append(f"  {name:<28}{value:>9}  {features.undefined.get(name, meaning)}")
+
+    for decision in result.decisions:
+        lines += ["", f"Solver after {decision.evaluations} evaluations: {decision.solver}"]
+        lines += textwrap.wrap(decision.reason, _WIDTH, initial_indent="  ", subsequent_indent="  ")
+        if decision.scores:
+            scores = ", ".join(f"{name} {score:+.2f}" for name, score in decision.scores.items())
+            lines.append(f"  Expected cost (lower is better): {scores}")
+
+    if errors := [error for error in history.errors if error]:
+        lines += ["", f"{len(errors)} evaluations failed, the first with:"]
+        lines.append(textwrap.indent(errors[0].rstrip(), "  "))
+
+    stop = _STOPS[result.stop_reason or "interrupted"]
+    lines += ["", f"Best of {len(history)} evaluations ({stop}): {result.best_value:.6g}"]
+    lines += [f"  {name} = {value!r}" for name, value in (result.best_config or {}).items()]
+    return printable("\n".join(lines))
+
+
+def as_json(problem: "mvela.Problem", result: "mvela.Result") -> str:
+    features = _landscape(result)
+    content = {
+        "problem": problem.name,
+        "maximize": problem.maximize,
+        "best_value": _finite_or_none(result.best_value),
+        "best_config": result.best_config,
+        "evaluations": len(result.history),
+        "failed": int(result.history.failed.sum()),
+        "stop_reason": result.stop_reason,
+        "decisions": [asdict(decision) for decision in result.decisions],
+        "features": {name: _finite_or_none(value) for name, value in features.items()},
+        "undefined": features.undefined,
+        "provenance": features.provenance,
+    }
+    return json.dumps(content, indent=2, default=repr)
+
+
+def _finite_or_none(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def check_new_file(path: Path) -> None:
+    """Fail now, before any evaluation is paid for, unless `path` can be created."""
+    if path.exists():
+        raise FileExistsError(f"{path} exists and may hold earlier trials; name a new file.")
+    path.touch()
+    path.unlink()
+
+
+def write_trials(history: "mvela.Sample", path: Path) -> None:
+    table = history.to_frame().astype(object).map(_cell).rename(columns=_cell)
+    table.to_csv(path, index=False)
+
+
+def _cell(value: Any) -> Any:
+    """Keep the choice None apart from a blank, and text from being run as a formula."""
+    if value is None:
+        return "None"
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else value

@@ -1,0 +1,5 @@
+"""Users' files."""
+
+from mvela.readers.spaces import read_space
+
+__all__ = ["read_space"]

@@ -1,0 +1,106 @@
+"""Search spaces from files."""
+
+import json
+import re
+import warnings
+from collections import Counter
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ConfigSpace import ConfigurationSpace
+
+from mvela.readers.pcs import space_from_pcs
+
+MAX_BYTES = 5_000_000
+_RENAMED = {"default": "default_value", "probabilities": "weights"}
+_SECTIONS = ("hyperparameters", "conditions", "forbiddens")
+_DESCRIPTIVE = ("name", "python_module_version", "format_version", "json_format_version", "seed")
+
+
+def read_space(path: str | PathLike[str]) -> ConfigurationSpace:
+    """Read a search space from a UTF-8 file.
+
+    The suffix tells the format: `.json` and `.yaml` or `.yml` for ConfigSpace's formats, old or
+    new, and for Hydra-style YAML; any other for either dialect of PCS.
+    """
+    path = Path(path)
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{path} is larger than the {MAX_BYTES:,} bytes allowed for a space.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        match path.suffix.lower():
+            case ".json":
+                return space_from_dict(json.loads(text, object_pairs_hook=_without_repeats))
+            case ".yaml" | ".yml":
+                return space_from_dict(yaml.load(text, _YamlLoader))
+            case _:
+                return space_from_pcs(text)
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+    except KeyError as error:
+        raise ValueError(f"{path}: {error} is needed but not defined.") from error
+    except (ValueError, TypeError, AttributeError, RecursionError, yaml.YAMLError) as error:
+        cause = f" ({error.__cause__})" if error.__cause__ else ""
+        raise ValueError(f"{path}: {error}{cause}") from error
+
+
+def space_from_dict(content: Any) -> ConfigurationSpace:
+    """Build a space from any generation of ConfigSpace's serialised form."""
+    if not isinstance(content, dict) or not content.get("hyperparameters"):
+        raise ValueError("there is no top-level entry 'hyperparameters' that lists parameters.")
+    # A misspelt section would otherwise drop its rules without a word.
+    if unknown := [key for key in content if key not in _SECTIONS + _DESCRIPTIVE]:
+        raise ValueError(f"unknown entry {unknown[0]!r}; expected {', '.join(_SECTIONS)}.")
+    entries = content["hyperparameters"]
+    if isinstance(entries, dict):  # Hydra style
+        entries = [{"name": name, **entry} for name, entry in entries.items()]
+    sections = {section: content.get(section) or [] for section in _SECTIONS}
+    sections["hyperparameters"] = [_modernised(entry) for entry in entries]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ConfigurationSpace.from_serialized_dict({"name": content.get("name"), **sections})
+
+
+def _modernised(entry: dict[str, Any]) -> dict[str, Any]:
+    entry = {_RENAMED.get(key, key): value for key, value in entry.items()}
+    if "type" not in entry:
+        raise ValueError(f"parameter {entry['name']!r} has no type, such as uniform_float.")
+    if entry.get("log") not in (None, True, False):  # the text "false" would count as true
+        raise ValueError(
+            f"parameter {entry['name']!r} has log={entry['log']!r}, not true or false."
+        )
+    if (step := entry.pop("q", None)) is not None:
+        raise ValueError(
+            f"parameter {entry['name']!r} has the step q={step}, which ConfigSpace no longer "
+            "supports; list its values as an ordinal, or remove q."
+        )
+    if str(entry.get("default_value")).startswith("${"):  # left for Hydra to fill in
+        del entry["default_value"]
+    return entry
+
+
+def _without_repeats(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    """The parsers would let a later entry replace an earlier one without a word."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"{key!r} is given twice.")
+    return dict(pairs)
+
+
+class _YamlLoader(yaml.SafeLoader):
+    """Also reads 1e-5 as a number, and the tuples that ConfigSpace writes."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+        _without_repeats([(key.value, value) for key, value in node.value])
+        return super().construct_mapping(node, deep)
+
+
+_YamlLoader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+)
+_YamlLoader.add_constructor(
+    "tag:yaml.org,2002:python/tuple",
+    lambda loader, node: tuple(loader.construct_sequence(node, deep=True)),
+)

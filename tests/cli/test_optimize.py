@@ -1,0 +1,115 @@
+import json
+import sys
+
+import ConfigSpace as cs
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from mvela.cli import main
+from mvela.solvers import SOLVERS
+from tests.selectors import budget_selector
+
+MODULE = """
+calls = []
+
+def loss(config):
+    print("training")
+    return config["x"]
+
+def broken(config):
+    raise RuntimeError("no data")
+
+def interrupted(config):
+    calls.append(config)
+    if len(calls) > 4:
+        raise KeyboardInterrupt
+    return 1.0
+"""
+
+
+def invoke(line):
+    return CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "train.py").write_text(MODULE)
+    labels = ["=1+1", "[red]\x1b[2J", "-1", None]
+    cs.ConfigurationSpace({"x": (0.0, 1.0), "@\x1bc": labels}).to_json(tmp_path / "space.json")
+    yield tmp_path
+    sys.modules.pop("train", None)
+
+
+def test_the_demo_prints_the_landscape_the_choice_and_the_best_configuration():
+    result = invoke("demo --budget 48")
+    for part in (
+        "Landscape of 12 sobol trials",
+        "Solver after 12",
+        "From the landscape",
+        "model = ",
+    ):
+        assert part in result.stdout
+    assert "failed" not in result.stdout
+    assert float(result.stdout.split("spent): ")[1].split()[0]) > 0.95
+    assert "48/48" in result.stderr
+
+
+@pytest.mark.parametrize("solver", [*SOLVERS, "auto"])
+@pytest.mark.parametrize("scenario", ["rbv2_xgboost", "rbv2_rpart"])
+def test_each_solver_runs_on_yahpo(scenario, solver, yahpo_data):
+    line = f"optimize {scenario} --instance 3 --solver {solver} --budget 48 --seed 0 --json"
+    printed = json.loads(invoke(line).stdout)
+    assert (printed["evaluations"], printed["failed"]) == (48, 0)
+    assert 0.9 < printed["best_value"] <= 1
+
+
+@pytest.mark.parametrize("name", ["train:loss", "train.py:loss"])
+def test_a_users_function_with_a_users_selector(name, project):
+    budget_selector().save("mine.npz")
+    line = f"optimize {name} --space space.json --maximize --selector mine.npz --seed 0 --json"
+    printed = json.loads(invoke(line).stdout)
+    assert printed["best_value"] == printed["best_config"]["x"] > 0.9
+    assert printed["decisions"][0]["solver"] == "pymoo"
+
+
+def test_users_text_stays_text_in_the_terminal_and_the_table(project):
+    result = invoke(
+        "optimize train:loss --space space.json --solver random --seed 0 --output t.csv"
+    )
+    assert "\x1b" not in result.stdout
+    table = pd.read_csv("t.csv", keep_default_na=False)
+    assert set(table["'@\x1bc"]) == {"'=1+1", "[red]\x1b[2J", "-1", "None"}
+    assert len(table) == 100
+
+
+@pytest.mark.parametrize(
+    ("function", "status", "rows", "message"),
+    [("broken", 1, 25, "RuntimeError: no data"), ("interrupted", 130, 4, "was interrupted")],
+)
+def test_trials_are_written_however_the_run_ends(function, status, rows, message, project):
+    result = invoke(f"optimize train:{function} --space space.json --solver random --output t.csv")
+    assert (result.exit_code, len(pd.read_csv("t.csv"))) == (status, rows)
+    assert message in result.output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train:loss", "needs --space"),
+        ("train:nope --space space.json", "has no attribute 'nope'"),
+        ("train:calls --space space.json", "is a list, not a function"),
+        ("train --space space.json", "has no colon"),
+        ("train:loss --space space.json --solver tpe", "Unknown solver 'tpe'"),
+        ("train:loss --space space.json --output train.py", "train.py exists"),
+        ("train:loss --space space.json --output no/t.csv", "No such file or directory"),
+        ("lcbench --data empty", "mvela data fetch lcbench --data empty"),
+    ],
+)
+def test_bad_input_gets_a_message_before_any_evaluation(arguments, message, project):
+    result = invoke(f"optimize {arguments}")
+    assert result.exit_code != 0
+    assert message in result.stderr
+    assert "training" not in result.output
