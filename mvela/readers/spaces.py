@@ -1,7 +1,9 @@
 """Search spaces from files."""
 
 import json
+import math
 import re
+import reprlib
 import warnings
 from collections import Counter
 from os import PathLike
@@ -10,7 +12,9 @@ from typing import Any
 
 import yaml
 from ConfigSpace import ConfigurationSpace
+from ConfigSpace.read_and_write.dictionary import HYPERPARAMETER_DECODERS
 
+from mvela import checks
 from mvela.readers.pcs import space_from_pcs
 
 MAX_BYTES = 5_000_000
@@ -63,20 +67,27 @@ def space_from_dict(content: Any) -> ConfigurationSpace:
         return ConfigurationSpace.from_serialized_dict({"name": content.get("name"), **sections})
 
 
-def _modernised(entry: dict[str, Any]) -> dict[str, Any]:
+def _modernised(entry: Any) -> dict[str, Any]:
+    """Return a parameter's entry in today's form, or name what is wrong with it."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
+        raise ValueError(f"each parameter needs a name as text, but one is {reprlib.repr(entry)}.")
     entry = {_RENAMED.get(key, key): value for key, value in entry.items()}
-    if "type" not in entry:
-        raise ValueError(f"parameter {entry['name']!r} has no type, such as uniform_float.")
+    subject = f"parameter {entry['name']!r}"
+    entry["type"] = str(entry.get("type")).strip().lower()
+    checks.one_of(f"type of {subject},", entry["type"], HYPERPARAMETER_DECODERS)
+    for key in ("lower", "upper"):
+        bound = entry.get(key, 0)
+        if not (isinstance(bound, int | float) and math.isfinite(bound)):
+            raise ValueError(f"{subject} has {key}={bound!r}, which is not a finite number.")
     if entry.get("log") not in (None, True, False):  # the text "false" would count as true
-        raise ValueError(
-            f"parameter {entry['name']!r} has log={entry['log']!r}, not true or false."
-        )
+        raise ValueError(f"{subject} has log={entry['log']!r}, not true or false.")
     if (step := entry.pop("q", None)) is not None:
         raise ValueError(
-            f"parameter {entry['name']!r} has the step q={step}, which ConfigSpace no longer "
-            "supports; list its values as an ordinal, or remove q."
+            f"{subject} has the step q={step}, which ConfigSpace no longer supports; list its "
+            "values as an ordinal, or remove q."
         )
-    if str(entry.get("default_value")).startswith("${"):  # left for Hydra to fill in
+    default = entry.get("default_value")
+    if isinstance(default, str) and default.startswith("${"):  # left for Hydra to fill in
         del entry["default_value"]
     return entry
 

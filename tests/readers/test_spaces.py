@@ -50,7 +50,7 @@ def test_old_json_keeps_its_defaults_and_probabilities(tmp_path):
 
 
 def test_typed_yaml_with_exponents_a_byte_order_mark_and_windows_line_ends(tmp_path):
-    entry = "é: {type: uniform_float, lower: 1e-5, upper: 1E2, log: true}"
+    entry = "é: {type: Uniform_Float, lower: 1e-5, upper: 1E2, log: true}"
     text = f"\ufeffhyperparameters:\r\n  {entry}\r\n"
     assert read(tmp_path, "SPACE.YML", text)["é"] == cs.Float("é", (1e-5, 100), log=True)
 
@@ -61,6 +61,8 @@ def test_typed_yaml_with_exponents_a_byte_order_mark_and_windows_line_ends(tmp_p
         ("s.json", {"hyperparameters": [FLOAT | {"q": 0.1}]}, "'x' has the step q=0.1"),
         ("s.json", {"hyperparameters": [FLOAT], "condition": []}, "unknown entry 'condition'"),
         ("s.json", {"hyperparameters": [FLOAT | {"log": "false"}]}, "'x' has log='false'"),
+        ("s.json", {"hyperparameters": [FLOAT | {"upper": "1"}]}, "'x' has upper='1'"),
+        ("s.json", {"hyperparameters": [FLOAT | {"type": "real"}]}, "parameter 'x', 'real'"),
         ("s.json", {"x": [0, 1]}, "no top-level entry 'hyperparameters'"),
         ("s.json", "{\n,", "line 2"),
         ("s.yaml", "hyperparameters: !!python/object/apply:len [[]]", "could not determine"),

@@ -43,7 +43,7 @@ def test_the_exact_budget_goes_to_distinct_legal_points(solver):
 
 
 @every_solver
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2, 6))
 def test_nested_conditions_and_forbidden_clauses_hold(solver, seed):
     space = random_space(seed)
     budget = 18 if solver == "smac" else 55

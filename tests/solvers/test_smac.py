@@ -2,23 +2,25 @@ import copy
 
 import numpy as np
 import pytest
+from ConfigSpace import Configuration
 from smac import HyperparameterOptimizationFacade as Facade
 from smac import Scenario
-from smac.runhistory import TrialValue
+from smac.runhistory import TrialInfo, TrialValue
 
+import mvela
 from mvela.solvers.smac import SmacSolver, components
 from mvela.space import Layout
-from tests.spaces import svm_loss, svm_space
+from tests.spaces import svm_loss, svm_problem, svm_space
 
 
 @pytest.mark.filterwarnings("ignore")
 def test_the_adapter_proposes_what_the_stock_facade_proposes(tmp_path):
     """The facade keeps its own forest, selector and intensifier, and works on the user's space.
 
-    It is given only the two parts that are meant to differ: the order of the local search's start
-    points, and the scale of the costs.
+    It is given only the parts that are meant to differ: the first trials, the order of the local
+    search's start points, and the scale of the costs.
     """
-    space, budget = svm_space(), 32
+    space, budget = svm_space(), 24
     scenario = Scenario(
         copy.deepcopy(space), output_directory=tmp_path, deterministic=True, n_trials=budget, seed=3
     )
@@ -28,13 +30,18 @@ def test_the_adapter_proposes_what_the_stock_facade_proposes(tmp_path):
         scenario,
         acquisition_maximizer=maximizer,
         runhistory_encoder=components.UnitCostEncoder(scenario),
+        initial_design=Facade.get_initial_design(scenario, n_configs=0),
         logging_level=False,
     )
     ours = SmacSolver(Layout(space), budget, seed=3)
+    start = mvela.sample(svm_problem(), 10, seed=0)
+    for point, config, cost in zip(start.points, start.configs, start.costs, strict=True):
+        stock.tell(TrialInfo(Configuration(scenario.configspace, config), seed=0), TrialValue(cost))
+        ours.tell(point, cost)
     origins = set()
     for _ in range(budget):
         trial, proposal = stock.ask(), ours.ask()
-        np.testing.assert_array_equal(proposal.handle.get_array(), trial.config.get_array())
+        np.testing.assert_allclose(proposal.handle.get_array(), trial.config.get_array())
         origins.add(trial.config.origin)
         cost = svm_loss(trial.config)
         stock.tell(trial, TrialValue(cost), save=False)

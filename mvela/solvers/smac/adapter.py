@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +15,7 @@ from smac import Scenario
 from smac.main.exceptions import ConfigurationSpaceExhaustedException
 from smac.runhistory import StatusType
 
+from mvela.problem.designs import legal_points
 from mvela.solvers.interface import Proposal, Solver, silenced
 from mvela.solvers.smac import components
 from mvela.solvers.smac.stand_in import StandIn
@@ -29,7 +31,8 @@ class SmacSolver(Solver):
     """
 
     def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
-        self._stand_in = StandIn(layout)
+        self._layout, self._stand_in = layout, StandIn(layout)
+        self._rng = np.random.default_rng(seed)
         self._budget = budget or _DEFAULT_BUDGET
         self._seed = seed
         self._facade: Facade | None = None
@@ -38,7 +41,7 @@ class SmacSolver(Solver):
     def ask(self) -> Proposal | None:
         with _quiet():
             if self._facade is None:
-                self._facade = self._build(warm=bool(self._told))
+                self._facade = self._build([] if self._told else self._initial_design())
             for configuration, cost in self._told:
                 status = StatusType.SUCCESS if math.isfinite(cost) else StatusType.CRASHED
                 self._facade.runhistory.add(configuration, cost, status=status, seed=0)
@@ -47,12 +50,20 @@ class SmacSolver(Solver):
                 configuration = next(self._facade.intensifier.config_generator)
             except (ConfigurationSpaceExhaustedException, StopIteration):
                 return None
-        return Proposal(self._stand_in.point(configuration), configuration)
+        # Under nested conditions ConfigSpace's sampler can leave an active parameter unset.
+        point = self._layout.relax(self._stand_in.point(configuration), self._rng)
+        return Proposal(point, configuration)
 
     def tell(self, point: np.ndarray, cost: float, handle: Configuration | None = None) -> None:
         self._told.append((self._stand_in.configuration(point) if handle is None else handle, cost))
 
-    def _build(self, warm: bool) -> Facade:
+    def _initial_design(self) -> list[Configuration]:
+        """As many Sobol points as SMAC's own design, which fails on some nested conditions."""
+        size = max(min(10 * self._layout.dimension, self._budget // 4), 1)
+        points = islice(legal_points(self._layout, size, "sobol", self._rng), size)
+        return [self._stand_in.configuration(point) for point in points]
+
+    def _build(self, design: list[Configuration]) -> Facade:
         space = self._stand_in.space
         # Building a facade always writes files; nothing later does.
         with TemporaryDirectory() as folder:
@@ -69,7 +80,9 @@ class SmacSolver(Solver):
                 scenario,
                 model=components.QuickForest(scenario),
                 acquisition_maximizer=maximizer,
-                initial_design=Facade.get_initial_design(scenario, n_configs=0 if warm else None),
+                initial_design=Facade.get_initial_design(
+                    scenario, n_configs=0, additional_configs=design
+                ),
                 runhistory_encoder=components.UnitCostEncoder(scenario),
                 config_selector=components.BatchConfigSelector(scenario),
                 logging_level=False,
@@ -82,4 +95,5 @@ def _quiet() -> Iterator[None]:
     with silenced("smac"), warnings.catch_warnings():
         # Its local search averages an empty list whenever no start point can move.
         warnings.simplefilter("ignore", RuntimeWarning)
+        warnings.simplefilter("ignore", DeprecationWarning)  # of what it calls in ConfigSpace
         yield
