@@ -9,6 +9,7 @@ from smac.runhistory import TrialInfo, TrialValue
 
 import mvela
 from mvela.solvers.smac import SmacSolver, components
+from mvela.solvers.smac.stand_in import StandIn
 from mvela.space import Layout
 from tests.spaces import svm_loss, svm_problem, svm_space
 
@@ -35,13 +36,15 @@ def test_the_adapter_proposes_what_the_stock_facade_proposes(tmp_path):
     )
     ours = SmacSolver(Layout(space), budget, seed=3)
     start = mvela.sample(svm_problem(), 10, seed=0)
-    for point, config, cost in zip(start.points, start.configs, start.costs, strict=True):
-        stock.tell(TrialInfo(Configuration(scenario.configspace, config), seed=0), TrialValue(cost))
+    for point, cost in zip(start.points, start.costs, strict=True):
+        vector = StandIn(start.layout).configuration(point).get_array()
+        earlier = Configuration(scenario.configspace, vector=vector)
+        stock.tell(TrialInfo(earlier, seed=0), TrialValue(cost))
         ours.tell(point, cost)
     origins = set()
     for _ in range(budget):
         trial, proposal = stock.ask(), ours.ask()
-        np.testing.assert_allclose(proposal.handle.get_array(), trial.config.get_array())
+        np.testing.assert_array_equal(proposal.handle.get_array(), trial.config.get_array())
         origins.add(trial.config.origin)
         cost = svm_loss(trial.config)
         stock.tell(trial, TrialValue(cost), save=False)
