@@ -1,125 +1,140 @@
-"""The feature sets, their selection by name, and the one entrance to computing them."""
+"""The feature sets, and the choice of features and options by name."""
 
-import fnmatch
-import math
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-from numpy.typing import ArrayLike
+from mvela import checks
 
-from mvela.features import disp, ela_distr, ela_meta, ic, nbc
-from mvela.features.landscape import Landscape
-from mvela.features.result import Features, Values
+if TYPE_CHECKING:
+    import pandas as pd
 
-# Each set is a module with `NAMES` and `compute(landscape, wanted)`.
-SETS = {"ela_meta": ela_meta, "ela_distr": ela_distr, "nbc": nbc, "disp": disp, "ic": ic}
 DEFAULT_SETS = ("ela_meta", "ela_distr", "nbc", "disp", "ic")
+_CELL_SETS = ("basic", "limo", "cm_angle", "cm_grad", "cm_conv", "gcm", "bt")
+SAMPLE_SETS = (*DEFAULT_SETS, "ela_level", "fitness_distance", "pca", *_CELL_SETS)
+# Cheapest first. They run in this order, so that each passes on what it leaves of a cap.
+OBJECTIVE_SETS = (
+    *("gradient", "length_scale", "ela_conv", "ela_curv"),
+    *("hill_climbing", "ela_local", "fla_metrics", "lon"),
+)
+SETS = (*SAMPLE_SETS, *OBJECTIVE_SETS)
 
 MAX_ROWS = 100_000
 MAX_COLUMNS = 2_000
-_MAX_MAGNITUDE = 1e100  # squares and their sums must not overflow
 
 Selection = str | Iterable[str] | None
+Options = Mapping[str, Mapping[str, Any]] | None
 
 
-def compute(X: ArrayLike, y: ArrayLike, sets: Selection = None) -> Features:
-    """Compute landscape features from arrays, taken as they are.
+class Task(NamedTuple):
+    """What is asked of one set."""
 
-    Parameters
-    ----------
-    X : array of shape (n, d)
-        Finite numbers. Distances mix the columns, so give them a common scale.
-    y : array of shape (n,)
-        Finite costs: lower is better.
-    sets : str or list of str, optional
-        Sets, single features, or patterns such as "disp.ratio_*". By default `DEFAULT_SETS`.
-
-    Returns
-    -------
-    Features
-        Every feature asked for. One that the data do not define is NaN, with a reason.
-
-    Examples
-    --------
-    >>> X = np.random.default_rng(0).random((100, 2))
-    >>> bowl = compute(X, ((X - 0.5) ** 2).sum(axis=1))
-    >>> len(bowl), round(bowl["ela_meta.quad_simple.adj_r2"], 6)
-    (39, 1.0)
-    """
-    plan = _plan(sets)
-    landscape = Landscape(*_checked(X, y))
-    rows, columns = landscape.X.shape
-    values, undefined = {}, {}
-    for prefix, wanted in plan.items():
-        found: Values = dict.fromkeys(wanted, "there are no rows")
-        if rows:
-            found = SETS[prefix].compute(landscape, wanted)
-        for short_name in wanted:
-            name, value = f"{prefix}.{short_name}", found[short_name]
-            if isinstance(value, str):
-                values[name], undefined[name] = math.nan, value
-            else:
-                values[name] = float(value)
-    return Features(values, undefined, {"rows": rows, "columns": columns})
+    wanted: tuple[str, ...]  # names without the set's prefix
+    options: dict[str, Any]
 
 
-def names(sets: Selection = None) -> list[str]:
+Plan = dict[str, Task]
+
+
+@cache
+def module_of(prefix: str) -> ModuleType:
+    """Import a set: a module with `COST`, `FEATURES`, `OPTIONS` and `compute`."""
+    folder = "cells." if prefix in _CELL_SETS else "probing." if prefix in OBJECTIVE_SETS else ""
+    return import_module(f"mvela.features.{folder}{prefix}")
+
+
+def names(sets: Selection = None, *, options: Options = None) -> list[str]:
     """Return the names that `compute` gives for `sets`, in its order."""
-    return [f"{prefix}.{name}" for prefix, wanted in _plan(sets).items() for name in wanted]
+    plan = make_plan(sets, options)
+    return [f"{prefix}.{name}" for prefix, task in plan.items() for name in task.wanted]
 
 
-def _plan(sets: Selection) -> dict[str, tuple[str, ...]]:
+def describe(sets: Selection = SETS, *, options: Options = None) -> "pd.DataFrame":
+    """List features, by default all, with one row each.
+
+    The columns are `set`, `meaning`, `cost`, `calls_objective`, `y_invariance` and `x_invariance`.
+    The last two name the widest change that leaves the value as it is: "monotone" (any increasing
+    function), "affine" (a shift and a positive factor, for X one of each a column), "uniform" (a
+    shift, and one factor for all columns), "shift", "scale" or "none".
+
+    >>> describe("ela_distr").loc["ela_distr.skewness", "y_invariance"]
+    'affine'
+    """
+    import pandas as pd
+
+    rows = {}
+    for prefix, task in make_plan(sets, options).items():
+        module = module_of(prefix)
+        for family in module.FEATURES:
+            for name, meaning in family.members(task.options):
+                about = meaning, module.COST, prefix in OBJECTIVE_SETS, family.y, family.X
+                rows[f"{prefix}.{name}"] = prefix, *about
+    columns = ["set", "meaning", "cost", "calls_objective", "y_invariance", "x_invariance"]
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+    return table.loc[names(sets, options=options)].rename_axis("feature")
+
+
+def make_plan(sets: Selection, options: Options) -> Plan:
+    """Check a selection and its options, and return the task of each set that it touches."""
     if sets is None:
-        return _resolve(DEFAULT_SETS)
-    return _resolve((sets,) if isinstance(sets, str) else tuple(sets))
+        sets = DEFAULT_SETS
+    patterns = (sets,) if isinstance(sets, str) else tuple(sets)
+    return _resolve(patterns, () if options is None else _checked_options(options))
 
 
 @lru_cache(maxsize=128)
-def _resolve(patterns: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-    """Return, for each set, the names without their prefix that the patterns select."""
-    known = [f"{prefix}.{name}" for prefix, module in SETS.items() for name in module.NAMES]
-    plan: dict[str, tuple[str, ...]] = {}
+def _resolve(patterns: tuple[str, ...], options: tuple[tuple[str, str, Any], ...]) -> Plan:
+    plan: Plan = {}
     for pattern in patterns:
         glob = f"{pattern}.*" if pattern in SETS else str(pattern)
-        matches = [name for name in known if fnmatch.fnmatchcase(name, glob)]
-        if not matches:
+        head = glob.partition(".")[0]
+        matched = False
+        # A wildcard in the set's name never reaches a set that spends evaluations.
+        for prefix in (head,) if head in SETS else SAMPLE_SETS:
+            module = module_of(prefix)
+            settings = {name: option.default for name, option in module.OPTIONS.items()}
+            settings.update({name: value for owner, name, value in options if owner == prefix})
+            known = (name for family in module.FEATURES for name, _ in family.members(settings))
+            if matches := [name for name in known if fnmatchcase(f"{prefix}.{name}", glob)]:
+                earlier = plan[prefix].wanted if prefix in plan else ()
+                plan[prefix] = Task(tuple(dict.fromkeys((*earlier, *matches))), settings)
+                matched = True
+        if not matched:
             raise ValueError(
                 f"Unknown feature or set {pattern!r}. The sets are {', '.join(SETS)}; "
-                "mvela.features.names('*') lists their features."
+                "mvela.features.describe() lists their features. A set that calls the objective "
+                "must be named in full."
             )
-        for prefix, _, name in (match.partition(".") for match in matches):
-            if name not in plan.setdefault(prefix, ()):
-                plan[prefix] += (name,)
     return plan
 
 
-def _checked(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    matrix, costs = _numbers("X", X), _numbers("y", y)
-    if matrix.ndim != 2 or matrix.shape[1] == 0:
-        raise ValueError(f"X must have the shape (rows, columns), got {matrix.shape}.")
-    if costs.shape not in ((len(matrix),), (len(matrix), 1)):
-        raise ValueError(
-            f"y must hold one value for each of {len(matrix)} rows, got {costs.shape}."
+def _checked_options(options: Any) -> tuple[tuple[str, str, Any], ...]:
+    """Return each option as its set, its name and its checked value."""
+    if not isinstance(options, Mapping) or not all(
+        isinstance(settings, Mapping) for settings in options.values()
+    ):
+        raise TypeError(
+            "options must map sets to their settings, such as {'cm_angle': {'blocks': 4}}, "
+            f"got {options!r}."
         )
-    if len(matrix) > MAX_ROWS or matrix.shape[1] > MAX_COLUMNS:
-        raise ValueError(
-            f"X has the shape {matrix.shape}, but features take at most {MAX_ROWS:,} rows and "
-            f"{MAX_COLUMNS:,} columns; use a subsample."
-        )
-    return matrix, costs.ravel()
-
-
-def _numbers(name: str, given: ArrayLike) -> np.ndarray:
-    remedy = "mvela.analyze takes samples with categories, inactive values and failures"
-    try:
-        array = np.array(given, dtype=float, order="C")
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold numbers only ({error}); {remedy}.") from None
-    if not (usable := np.abs(array) <= _MAX_MAGNITUDE).all():
-        place = np.argwhere(~usable)[0].tolist()
-        raise ValueError(
-            f"{name}{place} is {array[tuple(place)]}, but values must be finite and within "
-            f"±{_MAX_MAGNITUDE:g}; {remedy}."
-        )
-    return array + 0.0  # turns -0.0 into 0.0, so that equal rows have equal bytes
+    checked = []
+    for pattern, settings in options.items():
+        prefixes = [prefix for prefix in SETS if fnmatchcase(prefix, str(pattern))]
+        if not prefixes:
+            checks.one_of("set in options", pattern, SETS)
+        offered = {prefix: module_of(prefix).OPTIONS for prefix in prefixes}
+        for name, value in settings.items():
+            owners = [prefix for prefix in prefixes if name in offered[prefix]]
+            if not owners:
+                known = dict.fromkeys(key for table in offered.values() for key in table)
+                raise ValueError(
+                    f"{pattern} has no option {name!r}; it has {', '.join(known) or 'none'}."
+                )
+            for prefix in owners:
+                option = offered[prefix][name]
+                if value is not option.default:
+                    checked.append((prefix, name, option.check(f"{prefix}'s {name}", value)))
+    return tuple(checked)

@@ -6,28 +6,73 @@ from collections.abc import Collection
 import numba
 import numpy as np
 
+from mvela.features.declarations import SHARE, Family, Option, among, whole
 from mvela.features.landscape import Landscape
 from mvela.features.result import CONSTANT_Y, Values
 
-NAMES = ("skewness", "kurtosis", "number_of_peaks")
+COST = "O(n)"
+FEATURES = (
+    Family("skewness", "Skewness of y.", "affine", "affine"),
+    Family("kurtosis", "Excess kurtosis of y.", "affine", "affine"),
+    Family("number_of_peaks", "Peaks in a kernel density of y.", "affine", "affine"),
+)
+OPTIONS = {
+    "type": Option(
+        3,
+        "1 scales the moments by the population's deviation, 3 by the sample's; 2 corrects bias.",
+        whole(1, 3),
+    ),
+    "bandwidth": Option(
+        "scott",
+        'Or "sheather_jones", which also counts clumps in a tail.',
+        among("scott", "sheather_jones"),
+    ),
+    "peak_mass": Option(0.01, "The mass that a peak must exceed.", SHARE),
+}
 _GRID = 512
-_PEAK_MASS = 0.01
 _REACH = 9  # bandwidths; further out a kernel is below 1e-17 of its height
 
 
-def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+def compute(
+    landscape: Landscape, wanted: Collection[str], type: int, bandwidth: str, peak_mass: float
+) -> Values:
     if landscape.flat:
         return {"skewness": CONSTANT_Y, "kurtosis": CONSTANT_Y, "number_of_peaks": 1}
     z = landscape.standard_y
-    squares, n = z * z, len(z)
-    values: Values = {"skewness": squares @ z / n, "kurtosis": squares @ squares / n - 3}
-    if "number_of_peaks" in wanted:
-        values["number_of_peaks"] = _count_peaks(z * n**0.2)  # in units of Scott's bandwidth
+    values = _shape(z, type)
+    if "number_of_peaks" not in wanted:
+        return values
+    if bandwidth == "scott":
+        values["number_of_peaks"] = _count_peaks(z * len(z) ** 0.2, peak_mass)
+        return values
+
+    from mvela.features.bandwidth import sheather_jones
+
+    width = sheather_jones(z)
+    values["number_of_peaks"] = "the bandwidth is too narrow for the range of y"
+    if np.ptp(z) / width < _REACH * _GRID:
+        values["number_of_peaks"] = _count_peaks(z / width, peak_mass)
     return values
 
 
-def _count_peaks(z: np.ndarray) -> int:
-    """Count the stretches between valleys of the kernel density that hold enough mass."""
+def _shape(z: np.ndarray, type: int) -> Values:
+    squares, n = z * z, len(z)
+    third, fourth = squares @ z / n, squares @ squares / n
+    if type == 3:
+        return {"skewness": third, "kurtosis": fourth - 3}
+    skewness, kurtosis = third * (n / (n - 1)) ** 1.5, fourth * (n / (n - 1)) ** 2 - 3
+    if type == 1:
+        return {"skewness": skewness, "kurtosis": kurtosis}
+    values: Values = {"skewness": "needs 3 rows", "kurtosis": "needs 4 rows"}
+    if n > 2:
+        values["skewness"] = skewness * math.sqrt(n * (n - 1)) / (n - 2)
+    if n > 3:
+        values["kurtosis"] = ((n + 1) * kurtosis + 6) * (n - 1) / ((n - 2) * (n - 3))
+    return values
+
+
+def _count_peaks(z: np.ndarray, least_mass: float) -> int:
+    """Count the stretches between valleys of the density that hold enough mass; bandwidth 1."""
     start = z.min() - 3
     step = (z.max() + 3 - start) / (_GRID - 1)
     density = _density(z - start, step)
@@ -36,7 +81,7 @@ def _count_peaks(z: np.ndarray) -> int:
     edges = np.concatenate([[0], valleys, [_GRID]])
     lengths = edges[1:] - edges[:-1]
     masses = np.add.reduceat(density, edges[:-1]) / lengths * (lengths - 1) * step
-    return int(np.count_nonzero(masses > _PEAK_MASS))
+    return int(np.count_nonzero(masses > least_mass))
 
 
 @numba.njit(cache=True)

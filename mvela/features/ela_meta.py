@@ -2,36 +2,45 @@
 
 from collections.abc import Collection
 from contextlib import nullcontext
-from typing import NamedTuple
 
 import numpy as np
 
 from mvela.features import polynomials
+from mvela.features.declarations import Family, Option
 from mvela.features.landscape import Landscape
-from mvela.features.polynomials import RANK_TOLERANCE, Fit
-from mvela.features.result import CONSTANT_Y, Values, ratio
+from mvela.features.regression import Fit, regress
+from mvela.features.result import CONSTANT_Y, Undefined, Values, ratio
 from mvela.features.threads import one_blas_thread
 
 _LINEAR = tuple(
     f"lin_simple.{name}" for name in ("intercept", "coef.min", "coef.max", "coef.max_by_min")
 )
-NAMES = (
-    "lin_simple.adj_r2",
-    *_LINEAR,
-    "lin_w_interact.adj_r2",
-    "quad_simple.adj_r2",
-    "quad_simple.cond",
-    "quad_w_interact.adj_r2",
-    "quad_full.adj_r2",
+COST = "O(n d⁴ + d⁶)"
+_FIT = "Adjusted R² of a"
+FEATURES = (
+    Family("lin_simple.adj_r2", f"{_FIT} plane.", "affine", "affine"),
+    Family("lin_simple.intercept", "The plane's intercept.", "none", "none"),
+    Family("lin_simple.coef.{min,max}", "{0} of the plane's absolute slopes.", "shift", "shift"),
+    Family("lin_simple.coef.max_by_min", "Largest over smallest of them.", "affine", "uniform"),
+    Family("lin_w_interact.adj_r2", f"{_FIT} plane with products of pairs.", "affine", "affine"),
+    Family("quad_simple.adj_r2", f"{_FIT} plane with squares.", "affine", "affine"),
+    Family(
+        "quad_simple.cond",
+        "Largest over smallest absolute coefficient of the squares.",
+        "affine",
+        "uniform",
+    ),
+    Family(
+        "quad_w_interact.adj_r2",
+        f"{_FIT} model with all products of linear and square terms, up to x²z².",
+        "affine",
+        "affine",
+    ),
+    Family("quad_full.adj_r2", f"{_FIT} full second-order model.", "affine", "affine"),
 )
-_ROUNDING = 1e-12
+OPTIONS: dict[str, Option] = {}
 _THREADED_OPERATIONS = 1e10  # from this many in the largest fit, more threads pay
 _TOO_FEW = "the model has as many free terms as there are rows"
-
-
-class _Regression(NamedTuple):
-    fit: Fit
-    slopes: np.ndarray  # for y in units of its standard deviation
 
 
 def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
@@ -45,18 +54,16 @@ def _fit_models(landscape: Landscape, wanted: Collection[str]) -> Values:
     X, y = landscape.X, landscape.y
     if landscape.flat:
         level = dict(zip(_LINEAR, (y[0], 0.0, 0.0), strict=False)) if len(y) > 1 else {}
-        return {**dict.fromkeys(NAMES, CONSTANT_Y), **level}
+        return {**dict.fromkeys(wanted, CONSTANT_Y), **level}
     z = landscape.standard_y
-    columns = X.T.copy()
-    lowest, highest = columns.min(axis=1), columns.max(axis=1)
-    columns = columns[highest - lowest > 4 * np.spacing(np.abs(highest))]
+    columns = X.T[landscape.varying]
     if len(columns) == 0:
-        return dict.fromkeys(NAMES, "no column varies")
+        raise Undefined("no column varies")
     means = columns.mean(axis=1)
     columns -= means[:, None]
     basis = polynomials.Basis.of(columns)
 
-    linear = _regress(columns, z)
+    linear = regress(columns, z)
     values: Values = {"lin_simple.adj_r2": _adjusted_r2(linear.fit, len(z))}
     if linear.fit.rank < len(z):
         slopes = linear.slopes * (np.ptp(y) / np.ptp(z))
@@ -80,7 +87,7 @@ def _fit_models(landscape: Landscape, wanted: Collection[str]) -> Values:
 def _quad_simple(columns: np.ndarray, curved: np.ndarray, z: np.ndarray) -> Values:
     """A two-valued column gets no square, which would add nothing."""
     squares = columns[curved] ** 2
-    fit, slopes = _regress(np.vstack([columns, squares - squares.mean(axis=1)[:, None]]), z)
+    fit, slopes = regress(np.vstack([columns, squares - squares.mean(axis=1)[:, None]]), z)
     curvatures = np.abs(slopes[len(columns) :])
     condition: float | str = _TOO_FEW
     if len(curvatures) == 0:
@@ -88,22 +95,6 @@ def _quad_simple(columns: np.ndarray, curved: np.ndarray, z: np.ndarray) -> Valu
     elif fit.rank < len(z):
         condition = ratio(curvatures.max(), curvatures.min(), "a quadratic coefficient is 0")
     return {"quad_simple.adj_r2": _adjusted_r2(fit, len(z)), "quad_simple.cond": condition}
-
-
-def _regress(columns: np.ndarray, z: np.ndarray) -> _Regression:
-    """Least squares on centred columns; of equally good slopes, those with the smallest norm."""
-    scales = np.abs(columns).max(axis=1)
-    scales[scales == 0] = 1.0  # a square that has underflowed
-    scaled = columns / scales[:, None]  # so that the rank does not depend on the columns' units
-    weights, _, rank, _ = np.linalg.lstsq(scaled.T, z, rcond=RANK_TOLERANCE)
-    residuals = z - weights @ scaled
-    slopes = weights / scales
-    if rank < min(len(columns), len(z) - 1):
-        identifiable = np.linalg.svd(scaled, full_matrices=False)[0][:, :rank] * scales[:, None]
-        directions = np.linalg.qr(identifiable)[0]
-        slopes = directions @ (slopes @ directions)
-    slopes[np.abs(slopes * scales) < _ROUNDING] = 0.0
-    return _Regression(Fit(int(rank) + 1, residuals @ residuals), slopes)
 
 
 def _adjusted_r2(fit: Fit, rows: int) -> float | str:

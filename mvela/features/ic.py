@@ -3,57 +3,118 @@
 import math
 from bisect import bisect_left
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numba
 import numpy as np
 
-from mvela.features.landscape import Landscape
-from mvela.features.neighbours import distances_between
-from mvela.features.result import CONSTANT_Y, Values
+from mvela import checks
+from mvela.features.declarations import SHARE, Family, Option, among, between, several, whole
+from mvela.features.landscape import Landscape, generator
+from mvela.features.neighbours import distances_between, find_neighbours
+from mvela.features.result import CONSTANT_Y, Undefined, Values
 
-NAMES = ("h_max", "eps_s", "eps_max", "eps_ratio", "m0")
+COST = "O(n² d)"
+FEATURES = (
+    Family(
+        "h_max", "Highest entropy of the slopes' symbols over all thresholds ε.", "shift", "shift"
+    ),
+    Family("eps_s", "log10 of the ε at which the entropy settles; -inf for 0.", "shift", "shift"),
+    Family("eps_max", "The ε at which the entropy is highest.", "shift", "shift"),
+    Family(
+        "eps_ratio", "log10 of the last ε that keeps over half the sign changes.", "shift", "shift"
+    ),
+    Family(
+        "m0", "Share of the tour's steps at which the slope changes sign.", "monotone", "uniform"
+    ),
+)
+OPTIONS = {
+    "epsilons": Option(
+        None,
+        "The thresholds, in any order; by default 1,000 from 1e-5 to 1e15. 0 is always added.",
+        several(between(-math.ulp(0), 1e100)),
+    ),
+    "tour": Option(
+        "nearest", 'On to the nearest unvisited row, or "random".', among("nearest", "random")
+    ),
+    "start": Option(0, "The row that the nearest-neighbour tour starts at.", whole(0)),
+    "settled": Option(0.05, "The entropy under which it counts as settled.", SHARE),
+    "kept": Option(0.5, "The share of the sign changes for `eps_ratio`.", between(0, 0.999)),
+}
 _EPSILONS = np.concatenate([[0.0], np.logspace(-5, 15, 1000)])
-_SETTLED_ENTROPY = 0.05
 _ROUNDING = 1e-12
 
 
-def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+class Curves(NamedTuple):
+    """The information along a tour at each threshold."""
+
+    epsilons: np.ndarray
+    entropy: np.ndarray
+    signs: np.ndarray
+    lifetimes: np.ndarray  # a step keeps its sign for this many leading ε, and is 0 for the rest
+
+    def partial_information(self, level: int) -> float:
+        """The share of sign changes at the ε with this index. It only falls as ε grows."""
+        return _sign_changes(self.signs, self.lifetimes, level) / (len(self.signs) - 1)
+
+
+def compute(
+    landscape: Landscape,
+    wanted: Collection[str],
+    epsilons: tuple[float, ...] | None,
+    tour: str,
+    start: int,
+    settled: float,
+    kept: float,
+) -> Values:
+    checks.whole_number("ic's start", start, 0, len(landscape.y) - 1)
     distinct = landscape.distinct
     if len(distinct.y) < 3:
-        return dict.fromkeys(NAMES, "needs 3 distinct rows")
+        raise Undefined("needs 3 distinct rows")
     if distinct.flat:
-        return {**dict.fromkeys(NAMES, CONSTANT_Y), "h_max": 0.0, "m0": 0.0}
+        return {**dict.fromkeys(wanted, CONSTANT_Y), "h_max": 0.0, "m0": 0.0}
 
-    tour = distinct.neighbours.tour
-    X, y = distinct.X[tour], distinct.y[tour]
+    order = _tour(landscape, tour, start)
+    X, y = distinct.X[order], distinct.y[order]
     rises, steps = y[1:] - y[:-1], distances_between(X[1:], X[:-1])
     if not steps.all():
-        return dict.fromkeys(NAMES, "some rows are too close to measure their distance")
+        raise Undefined("some rows are too close to measure their distance")
+    levels = _EPSILONS if epsilons is None else np.unique([0.0, *epsilons])
     signs = np.sign(rises).astype(np.int64)
-    # A step keeps its sign for this many leading ε, and is the symbol 0 for the rest.
-    lifetimes = np.searchsorted(_EPSILONS, np.abs(rises) / steps, side="right")
+    lifetimes = np.searchsorted(levels, np.abs(rises) / steps, side="right")
+    entropy = _entropies(signs, lifetimes, len(levels))
+    landscape.details["ic"] = Curves(levels, entropy, signs, lifetimes)
 
-    entropy = _entropies(signs, lifetimes, len(_EPSILONS))
     highest = entropy.max()
-    attaining = _EPSILONS[entropy >= highest - _ROUNDING]
+    attaining = levels[entropy >= highest - _ROUNDING]
     median = (attaining[(len(attaining) - 1) // 2] + attaining[len(attaining) // 2]) / 2
-    settled = np.flatnonzero(entropy < _SETTLED_ENTROPY)
+    calm = np.flatnonzero(entropy < settled)
     changes = _sign_changes(signs, lifetimes, 0)
-    # The number of sign changes only falls as ε grows.
-    halved = bisect_left(
-        range(len(_EPSILONS)), True, key=lambda i: _sign_changes(signs, lifetimes, i) <= changes / 2
+    lost = bisect_left(
+        range(len(levels)), True, key=lambda i: _sign_changes(signs, lifetimes, i) <= kept * changes
     )
     return {
         "h_max": highest,
-        "eps_s": _log_epsilon(settled[0]) if len(settled) else "the entropy never settles",
+        "eps_s": _log(levels[calm[0]]) if len(calm) else "the entropy never settles",
         "eps_max": median if highest > 0 else "the entropy is 0 for every ε",
-        "eps_ratio": _log_epsilon(halved - 1) if changes else "the slope never changes sign",
+        "eps_ratio": _log(levels[lost - 1]) if changes else "the slope never changes sign",
         "m0": changes / (len(signs) - 1),
     }
 
 
-def _log_epsilon(index: int) -> float:
-    return math.log10(_EPSILONS[index]) if index else -math.inf
+def _tour(landscape: Landscape, kind: str, start: int) -> np.ndarray:
+    """The order in which to visit the distinct rows."""
+    distinct = landscape.distinct
+    if kind == "random":
+        return generator(landscape.seed, "ic").permutation(len(distinct.y))
+    if start == 0:
+        return distinct.neighbours.tour
+    order = np.argsort((landscape.X[start] != distinct.X).any(axis=1), kind="stable")
+    return order[find_neighbours(distinct.X[order], distinct.y[order]).tour]
+
+
+def _log(epsilon: float) -> float:
+    return math.log10(epsilon) if epsilon else -math.inf
 
 
 @numba.njit(cache=True)

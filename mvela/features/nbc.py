@@ -5,17 +5,30 @@ from collections.abc import Collection
 
 import numpy as np
 
+from mvela.features.declarations import Family, Option
 from mvela.features.landscape import Landscape
 from mvela.features.neighbours import distances_between
-from mvela.features.result import CONSTANT_Y, Values, ratio
+from mvela.features.result import CONSTANT_Y, Undefined, Values, ratio
 
-NAMES = (
-    "nn_nb.sd_ratio",
-    "nn_nb.mean_ratio",
-    "nn_nb.cor",
-    "dist_ratio.coeff_var",
-    "nb_fitness.cor",
+COST = "O(n² d)"
+_BOTH = "the distances to the nearest row and to the nearest better row."
+FEATURES = (
+    Family("nn_nb.{sd,mean}_ratio", f"Ratio of the {{0}}s of {_BOTH}", "monotone", "uniform"),
+    Family("nn_nb.cor", f"Correlation of {_BOTH}", "monotone", "uniform"),
+    Family(
+        "dist_ratio.coeff_var",
+        f"Coefficient of variation of the ratio of {_BOTH}",
+        "monotone",
+        "uniform",
+    ),
+    Family(
+        "nb_fitness.cor",
+        "Correlation of y with how often a row is another's nearest better one.",
+        "affine",
+        "uniform",
+    ),
 )
+OPTIONS: dict[str, Option] = {}
 _ROUNDING = 1e-12
 
 
@@ -23,15 +36,15 @@ def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
     distinct = landscape.distinct
     X, n = distinct.X, len(distinct.y)
     if n < 2:
-        return dict.fromkeys(NAMES, "needs 2 distinct rows")
+        raise Undefined("needs 2 distinct rows")
     if distinct.flat:
-        return dict.fromkeys(NAMES, CONSTANT_Y)
+        raise Undefined(CONSTANT_Y)
 
     _, nearest, better = distinct.neighbours
     near = distances_between(X, X[nearest])
     far = distances_between(X, X[np.where(better < 0, nearest, better)])
     if not near.all():
-        return dict.fromkeys(NAMES, "some rows are too close to measure their distance")
+        raise Undefined("some rows are too close to measure their distance")
     table = np.array([near, far, near / far, np.bincount(better[better >= 0], minlength=n)])
     means = table.mean(axis=1)
     table -= means[:, None]

@@ -39,6 +39,25 @@ def distances_between(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True)
+def nearest_rows(columns: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The index of the nearest among the rows `columns` (d, n) to each of `points` (m, d)."""
+    nearest, squares = np.empty(len(points), np.int64), np.empty(columns.shape[1])
+    bits = squares.view(np.int64)
+    for point in range(len(points)):
+        squared_distances(columns, points[point], squares)
+        key = _NOBODY
+        for i in range(len(bits)):
+            key = min(key, _leading_bits(bits[i]) | i)
+        nearest[point] = key & _INDEX_MASK
+    return nearest
+
+
+@numba.njit(cache=True, inline="always")
+def _leading_bits(bits: int) -> int:
+    return (bits + _INDEX_MASK // 2) & ~_INDEX_MASK
+
+
+@numba.njit(cache=True)
 def _sweep(
     columns: np.ndarray, y: np.ndarray, bars: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -66,7 +85,7 @@ def _sweep(
         squared_distances(columns, point, squares[:left])
         next_key = _NOBODY
         for i in range(left):
-            distance = (bits[i] + _INDEX_MASK // 2) & ~_INDEX_MASK
+            distance = _leading_bits(bits[i])
             outward, inward = distance | rows[i], distance | row
             next_key = min(next_key, outward)
             better_key = min(better_key, outward if y[i] < bar else _NOBODY)

@@ -15,18 +15,14 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import blas, lapack
 
+from mvela.features.regression import RANK_TOLERANCE, Fit
+
 MODELS = ("lin_w_interact", "quad_full", "quad_w_interact")
-RANK_TOLERANCE = 1e-10
 _SAFE_PIVOT = 1e-6  # the least share of a term's squared norm that must be new
 _MAX_RANK = 6_000
 _MAX_CELLS = 150_000_000  # rows times rank
 _ROW_BLOCK = 512
 _TERM_BLOCK = 64
-
-
-class Fit(NamedTuple):
-    rank: int  # with the intercept
-    squared_error: float
 
 
 class Basis(NamedTuple):

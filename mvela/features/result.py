@@ -10,6 +10,10 @@ Values = dict[str, float | str]
 CONSTANT_Y = "y is constant"
 
 
+class Undefined(Exception):
+    """Raised by a set when none of its features has a value. The message is the reason."""
+
+
 def ratio(numerator: float, denominator: float, reason: str) -> float | str:
     return numerator / denominator if denominator else reason
 
@@ -24,12 +28,20 @@ class Features(Mapping[str, float]):
         The reason for each value that is NaN.
     provenance : dict
         What the values rest on: the number of `rows` and `columns`; from `analyze` also the
-        `failed` trials left out, the `encoding`, and the treatment of `inactive` values.
+        `failed` trials left out, the `encoding`, and the treatment of `inactive` values. Sets that
+        call the objective add their `evaluations` by set, the number of `failed_evaluations`, and
+        which of them were `capped`.
+    history : Sample, (X, y) or None
+        The evaluations that those sets made: a `Sample` from `analyze`, arrays from `compute`.
+    details : dict
+        By set, the curves, cells, trees and networks that `mvela.report` plots.
     """
 
     _values: dict[str, float]
     undefined: dict[str, str] = field(repr=False)
     provenance: dict[str, Any]
+    history: Any = None
+    details: dict[str, Any] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> float:
         return self._values[name]

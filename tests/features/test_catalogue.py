@@ -5,6 +5,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from mvela import features
+from mvela.features import polynomials
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.random((120, 3)), RNG.random(120)
@@ -51,7 +52,7 @@ def test_large_samples_never_hold_all_their_distances():
 
 
 def test_a_model_past_the_limit_costs_only_its_own_feature(monkeypatch):
-    monkeypatch.setattr(features.polynomials, "_MAX_RANK", 15)
+    monkeypatch.setattr(polynomials, "_MAX_RANK", 15)
     assert features.compute(X, Y, "ela_meta").undefined == {
         "ela_meta.quad_w_interact.adj_r2": "the model is too large to fit"
     }

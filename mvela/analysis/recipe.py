@@ -1,46 +1,20 @@
-"""From a sample to its features, and the recipe that fixes how."""
+"""The recipe that fixes how a selector's inputs are made."""
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from mvela import checks, features
-from mvela.features import Features
-from mvela.features.catalogue import Selection
-from mvela.preprocessing import ENCODINGS, preprocess
+from mvela.analysis.pipeline import analyze
+from mvela.features.catalogue import make_plan
+from mvela.preprocessing import ENCODINGS
 from mvela.problem import Sample
 from mvela.problem.designs import METHODS, POINTS_PER_DIMENSION
 from mvela.space import Choice
 
 # Raised only if preprocessing changes; a feature whose definition changes gets a new name instead.
 FEATURE_VERSION = 1
-
-
-def analyze(
-    sample: Sample, *, sets: Selection = None, encoding: Any = "target", seed: int = 0
-) -> Features:
-    """Compute the landscape features of a sample.
-
-    `sets` is as for `mvela.features.compute`; `encoding` and `seed` are as for `preprocess`.
-    Failed trials are left out, and counted in the result's `provenance`.
-
-    >>> import mvela
-    >>> from ConfigSpace import ConfigurationSpace
-    >>> space = ConfigurationSpace({"x": (0.0, 1.0), "loss": ["l1", "l2"]})
-    >>> problem = mvela.Problem(space, lambda config: config["x"] + (config["loss"] == "l1"))
-    >>> round(analyze(mvela.sample(problem, seed=0))["ela_meta.lin_simple.adj_r2"], 6)
-    1.0
-    """
-    X, y = preprocess(sample, encoding=encoding, seed=seed)
-    result = features.compute(X, y, sets)
-    result.provenance.update(
-        failed=len(sample) - len(y),
-        encoding=encoding if isinstance(encoding, str) else type(encoding).__name__,
-        inactive="relaxed" if sample.layout.conditions else "none",
-    )
-    return result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +52,8 @@ class Recipe:
         checks.one_of("encoding", self.encoding, ENCODINGS)
         checks.whole_number("points_per_dimension", self.points_per_dimension, 1)
         checks.whole_number("min_rows", self.min_rows, 1)
-        features.names(self.sets)
+        if paid := [name for name in make_plan(self.sets, None) if name in features.OBJECTIVE_SETS]:
+            raise ValueError(f"sets has {paid[0]}, but a selector cannot call the objective.")
         if not 0 < self.design_share <= 1:
             raise ValueError(f"design_share must be in (0, 1], got {self.design_share}.")
         if not all(a < b for a, b in pairwise((0, *self.checkpoints, 1))):

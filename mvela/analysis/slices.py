@@ -1,0 +1,116 @@
+"""A mixed problem as a function of its floats, for the sets that call the objective."""
+
+from typing import Any
+
+import numpy as np
+
+from mvela import checks
+from mvela.features import Features
+from mvela.features.catalogue import Plan
+from mvela.features.computation import NO_ROWS, carry_out
+from mvela.features.landscape import Box, Landscape
+from mvela.features.probing.probe import Probe
+from mvela.preprocessing import relaxed_points
+from mvela.problem import Problem, Sample
+from mvela.problem.objective import Outcome, evaluate
+from mvela.space import Layout, Number
+
+
+def carry_out_on_slice(
+    plan: Plan,
+    landscape: Landscape,
+    sample: Sample,
+    problem: Any,
+    max_evaluations: int | None,
+    seed: int,
+) -> Features:
+    """Compute a plan whose objective is the slice through the best trial with an active float."""
+    checks.instance_of("problem", problem, Problem)
+    if problem.maximize != sample.maximize:
+        raise ValueError(
+            f"problem has maximize={problem.maximize}, but the sample has {sample.maximize}; "
+            "pass the problem that the sample is of."
+        )
+    if problem.space != sample.space:
+        raise ValueError(
+            f"problem's space differs from the sample's, which has {sample.layout.names}; pass the "
+            "problem that the sample is of, or read the trials with that problem's space."
+        )
+    floats = [isinstance(p, Number) and not p.integer for p in sample.layout.parameters]
+    active_floats = ~np.isnan(sample.masked[~sample.failed]) & floats
+    if not active_floats.any():
+        return carry_out(plan, landscape, "no float is active" if len(landscape.y) else NO_ROWS)
+
+    best = np.where(active_floats.any(axis=1), landscape.y, np.inf).argmin()
+    points = relaxed_points(sample, seed)
+    cut = _Slice(problem, sample, points[best], active_floats[best])
+    if "lon" in plan and (optimum := plan["lon"].options["optimum"]) is not None:
+        options = plan["lon"].options | {"optimum": float(cut.scaled(optimum))}
+        plan = plan | {"lon": plan["lon"]._replace(options=options)}
+    probe = Probe(
+        cut,
+        cut.landscape(points, landscape.y, seed),
+        vectorized=True,
+        max_evaluations=max_evaluations,
+        legal=cut.is_legal if sample.layout.forbidden else None,
+        offset=abs(cut.scaled(0.0)),
+    )
+    result = carry_out(plan, landscape, probe, cut.history)
+    result.provenance.update(cut.report())
+    return result
+
+
+class _Slice:
+    """The objective on the unit cube of the `moved` floats, scaled as the sample's y is."""
+
+    def __init__(
+        self, problem: Problem, sample: Sample, anchor: np.ndarray, moved: np.ndarray
+    ) -> None:
+        self.problem, self.anchor, self.moved = problem, anchor, moved
+        self.layout: Layout = sample.layout
+        self.floats: list[tuple[int, Any]] = [
+            (column, self.layout.parameters[column]) for column in moved.nonzero()[0].tolist()
+        ]
+        halves = sample.costs[~sample.failed] / 2  # as in `preprocess`
+        self.lowest, self.extent = halves.min(), np.ptp(halves) or 0.5
+        self.points: list[np.ndarray] = [np.empty((0, len(anchor)))]
+        self.outcomes: list[Outcome] = []
+
+    def __call__(self, positions: np.ndarray) -> np.ndarray:
+        points, before = self._points_at(positions), len(self.outcomes)
+        self.points.append(points)
+        self.outcomes.extend(evaluate(self.problem, self.layout.configs(self.layout.mask(points))))
+        return self.scaled(np.array([outcome.value for outcome in self.outcomes[before:]]))
+
+    def scaled(self, values: Any) -> Any:
+        with np.errstate(over="ignore"):  # the probe takes infinity as a failure
+            return ((-values if self.problem.maximize else values) / 2 - self.lowest) / self.extent
+
+    def is_legal(self, positions: np.ndarray) -> np.ndarray:
+        return ~self.layout.is_forbidden(self.layout.mask(self._points_at(positions)))
+
+    def landscape(self, points: np.ndarray, y: np.ndarray, seed: int) -> Landscape:
+        """The trials as seen from the slice. One that lies off it keeps its place but not its y."""
+        X = np.column_stack([p.position(points[:, column]) for column, p in self.floats])
+        own = self.layout.mask(points)
+        projected = self.layout.mask(np.where(self.moved, points, self.anchor))
+        on_slice = ((own == projected) | (np.isnan(own) & np.isnan(projected))).all(axis=1)
+        box = Box(np.zeros(len(self.floats)), np.ones(len(self.floats)))
+        return Landscape(X.clip(0, 1) + 0.0, np.where(on_slice, y, np.nan), box, seed)
+
+    def history(self) -> Sample:
+        done = len(self.outcomes)
+        points, proposers = np.vstack(self.points)[:done], ["features"] * done
+        return Sample.from_outcomes(
+            self.layout, points, self.outcomes, proposers, self.problem.maximize
+        )
+
+    def report(self) -> dict[str, Any]:
+        held = np.where(self.moved, np.nan, self.layout.mask(self.anchor))
+        return {"moved": [p.name for _, p in self.floats], "held": self.layout.configs(held)[0]}
+
+    def _points_at(self, positions: np.ndarray) -> np.ndarray:
+        points = np.tile(self.anchor, (len(positions), 1))
+        for (column, parameter), along in zip(self.floats, positions.T, strict=True):
+            points[:, column] = parameter.at(along)
+        return points

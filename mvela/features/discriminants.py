@@ -1,0 +1,314 @@
+"""Cross-validation of linear, quadratic and mixture discriminant analysis for two classes.
+
+Each fold is first whitened within the span of its training rows. That removes dependent columns,
+and it makes the total scatter known, so that a pooled covariance follows from the means alone.
+Points are columns throughout: a set of m points in r dimensions has the shape (r, m).
+"""
+
+import math
+
+import numba
+import numpy as np
+
+CLASSIFIERS = ("lda", "qda", "mda")
+_SINGULAR = 1e-10  # a variance, as a share of the total, that counts as none
+_RIDGE = 0.05  # added to a singular covariance, as a share of the total
+_TIE = 1e-9
+_LLOYD_ROUNDS = 10
+
+
+@numba.njit(cache=True)
+def cross_validate(
+    columns: np.ndarray,
+    low: np.ndarray,
+    fold_of: np.ndarray,
+    needed: np.ndarray,
+    draws: np.ndarray,
+    rounds: int,
+) -> np.ndarray:
+    """Return the mean error rate over the folds for each of the `needed` CLASSIFIERS.
+
+    `draws` holds a uniform number for each fold, class and mixture component.
+    """
+    folds = fold_of.max() + 1
+    errors, group = np.zeros(3), np.empty(len(low), np.int64)
+    for fold in range(folds):
+        for i in range(len(low)):
+            group[i] = 2 if fold_of[i] == fold else 0 if low[i] else 1
+        lows, highs, tests = _whiten(
+            _take(columns, group, 0), _take(columns, group, 1), _take(columns, group, 2)
+        )
+        for classifier in range(3):
+            if not needed[classifier]:
+                continue
+            if lows.size == 0 or highs.size == 0:  # nothing to learn from but the shares
+                odds = np.full(tests.shape[1], float(lows.shape[1] - highs.shape[1]))
+            elif classifier == 1:
+                odds = _log_density(lows, tests)
+                against = _log_density(highs, tests)
+                for i in range(len(odds)):
+                    odds[i] -= against[i]
+            else:
+                mixed = classifier == 2
+                size = draws.shape[2] if mixed else 1
+                in_low = _cluster(lows, draws[fold, 0][:size])
+                in_high = _cluster(highs, draws[fold, 1][:size])
+                odds = _mixture_odds(lows, highs, in_low, in_high, rounds if mixed else 1, tests)
+            tested = wrong = 0
+            for i in range(len(low)):
+                if group[i] == 2:
+                    wrong += (odds[tested] > _TIE) != low[i]
+                    tested += 1
+            errors[classifier] += wrong / tested / folds
+    return errors
+
+
+@numba.njit(cache=True)
+def _take(columns: np.ndarray, group: np.ndarray, which: int) -> np.ndarray:
+    rows, count = np.empty(len(group), np.uint64), 0
+    for i in range(len(group)):
+        rows[count] = i
+        count += group[i] == which
+    points = np.empty((len(columns), count))
+    for j in range(len(columns)):
+        for i in range(count):
+            points[j, i] = columns[j, rows[i]]
+    return points
+
+
+@numba.njit(cache=True, fastmath={"reassoc", "contract"})
+def _inner(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """A @ B.T. At the usual sizes, a call to BLAS would cost more than the product."""
+    out = np.empty((len(A), len(B)))
+    for a in range(len(A)):
+        for b in range(len(B)):
+            total = 0.0
+            for i in range(A.shape[1]):
+                total += A[a, i] * B[b, i]
+            out[a, b] = total
+    return out
+
+
+@numba.njit(cache=True, fastmath={"contract"})
+def _apply(weights: np.ndarray, offsets: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """weights @ points + offsets[:, None]."""
+    out = np.empty((len(weights), points.shape[1]))
+    for k in range(len(weights)):
+        out[k] = offsets[k]
+        for j in range(len(points)):
+            weight = weights[k, j]
+            for i in range(points.shape[1]):
+                out[k, i] += weight * points[j, i]
+    return out
+
+
+@numba.njit(cache=True, fastmath={"reassoc"})
+def _totals(A: np.ndarray) -> np.ndarray:
+    """A.sum(axis=1)."""
+    out = np.empty(len(A))
+    for a in range(len(A)):
+        total = 0.0
+        for i in range(A.shape[1]):
+            total += A[a, i]
+        out[a] = total
+    return out
+
+
+@numba.njit(cache=True)
+def _whiten(
+    lows: np.ndarray, highs: np.ndarray, tests: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Map the points so that the training ones have mean 0 and the identity as covariance."""
+    d, count = len(lows), lows.shape[1] + highs.shape[1]
+    mean, other_sums = _totals(lows), _totals(highs)
+    scatter, other_scatter = _inner(lows, lows), _inner(highs, highs)
+    for j in range(d):
+        mean[j] = (mean[j] + other_sums[j]) / count
+        for k in range(j + 1):
+            scatter[j, k] += other_scatter[j, k] - count * mean[j] * mean[k]
+            scatter[k, j] = scatter[j, k]
+    spreads, directions = np.linalg.eigh(scatter)
+    rank = 0
+    while rank < d and spreads[d - 1 - rank] > _SINGULAR * max(spreads[d - 1], 1.0):
+        rank += 1
+    weights, offsets = np.empty((rank, d)), np.zeros(rank)
+    for k in range(rank):
+        for j in range(d):
+            weights[k, j] = directions[j, d - 1 - k] * math.sqrt((count - 1) / spreads[d - 1 - k])
+            offsets[k] -= weights[k, j] * mean[j]
+    return (
+        _apply(weights, offsets, lows),
+        _apply(weights, offsets, highs),
+        _apply(weights, offsets, tests),
+    )
+
+
+@numba.njit(cache=True)
+def _inverse_factor(covariance: np.ndarray) -> np.ndarray:
+    """The inverse of the Cholesky factor, with a ridge only if the covariance is singular."""
+    r = len(covariance)
+    inverse, row = np.zeros((r, r)), np.empty(r)
+    ridge, j = 0.0, 0
+    while j < r:
+        pivot = covariance[j, j] + ridge
+        for k in range(j):  # row j of the factor itself
+            row[k] = 0.0
+            for i in range(k + 1):
+                row[k] += inverse[k, i] * covariance[j, i]
+            pivot -= row[k] ** 2
+        if pivot < _SINGULAR:
+            ridge, j = ridge + _RIDGE, 0
+            continue
+        inverse[j] = 0.0
+        inverse[j, j] = 1 / math.sqrt(pivot)
+        for k in range(j):
+            for i in range(k + 1):
+                inverse[j, i] -= row[k] * inverse[j, j] * inverse[k, i]
+        j += 1
+    return inverse
+
+
+@numba.njit(cache=True)
+def _log_density(points: np.ndarray, tests: np.ndarray) -> np.ndarray:
+    """At each test, the log of the points' count times the density of their Gaussian."""
+    r, count = points.shape
+    sums, covariance = _totals(points), _inner(points, points)
+    for j in range(r):
+        for k in range(r):
+            covariance[j, k] = (covariance[j, k] - sums[j] * sums[k] / count) / max(count - 1, 1)
+    inverse = _inverse_factor(covariance)
+    offsets = np.zeros(r)
+    for j in range(r):
+        for k in range(r):
+            offsets[j] -= inverse[j, k] * sums[k] / count
+    standard = _apply(inverse, offsets, tests)
+    density = np.full(tests.shape[1], math.log(count))
+    for j in range(r):
+        height = math.log(inverse[j, j])
+        for i in range(len(density)):
+            density[i] += height - standard[j, i] ** 2 / 2
+    return density
+
+
+@numba.njit(cache=True)
+def _cluster(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """k-means from a k-means++ start; returns memberships of 0 or 1, shape (clusters, points)."""
+    r, count = points.shape
+    members = np.ones((len(draws), count))
+    if len(draws) == 1:
+        return members
+    centres, offsets = _spread_centres(points, draws), np.empty(len(draws))
+    for _ in range(_LLOYD_ROUNDS):
+        for k in range(len(draws)):
+            offsets[k] = 0.0
+            for j in range(r):
+                offsets[k] -= centres[k, j] ** 2 / 2
+        closeness = _apply(centres, offsets, points)
+        highest, moved = _highest(closeness), 0
+        for k in range(len(draws)):
+            for i in range(count):
+                member = closeness[k, i] >= highest[i] - _TIE
+                highest[i] = np.inf if member else highest[i]  # the first of equals takes it
+                moved += members[k, i] != member
+                members[k, i] = member
+        if moved == 0:
+            break
+        sums, sizes = _inner(members, points), _totals(members)
+        for k in range(len(draws)):
+            for j in range(r if sizes[k] else 0):
+                centres[k, j] = sums[k, j] / sizes[k]
+    return members
+
+
+@numba.njit(cache=True)
+def _spread_centres(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """Draw each centre among the points, by their squared distances to the earlier centres."""
+    r, count = points.shape
+    centres, weights, squares = np.empty((len(draws), r)), np.ones((1, count)), np.empty(count)
+    for k in range(len(draws)):
+        chosen, rest = 0, draws[k] * _totals(weights)[0]
+        while chosen < count - 1 and rest >= weights[0, chosen]:
+            rest -= weights[0, chosen]
+            chosen += 1
+        squares[:] = 0.0
+        for j in range(r):
+            centre = centres[k, j] = points[j, chosen]
+            for i in range(count):
+                squares[i] += (points[j, i] - centre) ** 2
+        for i in range(count):
+            weights[0, i] = min(weights[0, i], squares[i]) if k else squares[i]
+    return centres
+
+
+@numba.njit(cache=True)
+def _highest(scores: np.ndarray) -> np.ndarray:
+    """scores.max(axis=0)."""
+    highest = np.full(scores.shape[1], -np.inf)
+    for k in range(len(scores)):
+        for i in range(len(highest)):
+            highest[i] = max(highest[i], scores[k, i])
+    return highest
+
+
+@numba.njit(cache=True)
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    """Turn each column of log weights into shares, in place."""
+    highest, totals = _highest(scores), np.zeros(scores.shape[1])
+    for k in range(len(scores)):
+        for i in range(len(totals)):
+            scores[k, i] = math.exp(scores[k, i] - highest[i])
+            totals[i] += scores[k, i]
+    for k in range(len(scores)):
+        for i in range(len(totals)):
+            scores[k, i] /= totals[i]
+    return scores
+
+
+@numba.njit(cache=True)
+def _mixture_odds(
+    lows: np.ndarray,
+    highs: np.ndarray,
+    in_low: np.ndarray,
+    in_high: np.ndarray,
+    rounds: int,
+    tests: np.ndarray,
+) -> np.ndarray:
+    """Fit Gaussians with one covariance by EM. Returns how much likelier each test is low."""
+    size = len(in_low)
+    weights, offsets = _discriminants(lows, highs, in_low, in_high)
+    for _ in range(rounds - 1):
+        in_low = _softmax(_apply(weights[:size], offsets[:size], lows))
+        in_high = _softmax(_apply(weights[size:], offsets[size:], highs))
+        weights, offsets = _discriminants(lows, highs, in_low, in_high)
+    shares, odds = _softmax(_apply(weights, offsets, tests)), np.zeros(tests.shape[1])
+    for k in range(size):
+        for i in range(len(odds)):
+            odds[i] += shares[k, i] - shares[size + k, i]
+    return odds
+
+
+@numba.njit(cache=True)
+def _discriminants(
+    lows: np.ndarray, highs: np.ndarray, in_low: np.ndarray, in_high: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each component's log of mass times density, as a linear function up to a shared term."""
+    r, size, count = len(lows), len(in_low), lows.shape[1] + highs.shape[1]
+    means, offsets = np.zeros((2 * size, r)), np.full(2 * size, -np.inf)
+    covariance, degrees = np.zeros((r, r)), max(count - 2 * size, 1)
+    for first, members, points in ((0, in_low, lows), (size, in_high, highs)):
+        sums, masses = _inner(members, points), _totals(members)
+        for k in range(size):
+            if masses[k] > _TIE:
+                offsets[first + k] = math.log(masses[k])
+                for j in range(r):
+                    means[first + k, j] = sums[k, j] / masses[k]
+                    for i in range(j + 1):
+                        covariance[j, i] -= sums[k, j] * means[first + k, i] / degrees
+    for j in range(r):
+        covariance[j, j] += (count - 1) / degrees
+    inverse = _inverse_factor(covariance)
+    standard = _inner(means, inverse)
+    for k in range(2 * size):
+        for j in range(r):
+            offsets[k] -= standard[k, j] ** 2 / 2
+    return _apply(standard, np.zeros(2 * size), inverse), offsets

@@ -1,0 +1,1 @@
+"""Sets that call the objective. Their `compute` takes a `Probe` in place of a landscape."""

@@ -1,0 +1,75 @@
+"""Local searches from the rows (Mersmann et al. 2011): how many optima, with what basins?"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from mvela.features.declarations import Family, Option, between, whole
+from mvela.features.probing.clusters import link, lowest_of
+from mvela.features.probing.probe import Probe
+from mvela.features.probing.search import CALLS, TOLERANCE, search_within_cap
+from mvela.features.result import Values, ratio
+from mvela.features.summaries import summarise
+
+COST = "min(50 d, n) local searches"
+_BASIN = "Mean share of the searches that end in"
+FEATURES = (
+    Family("n_loc_opt.abs", "Number of optima found.", "affine", "affine"),
+    Family("n_loc_opt.rel", "Optima found for each search.", "affine", "affine"),
+    Family("best2mean_contr.orig", "The best optimum's value over the mean.", "scale", "affine"),
+    Family(
+        "best2mean_contr.ratio",
+        "Where the optima's mean value lies from the best (0) to the worst (1).",
+        "affine",
+        "affine",
+    ),
+    Family("basin_sizes.avg_best", f"{_BASIN} a best optimum.", "affine", "affine"),
+    Family("basin_sizes.avg_non_best", f"{_BASIN} another; 0 if none.", "affine", "affine"),
+    Family("basin_sizes.avg_worst", f"{_BASIN} a worst optimum.", "affine", "affine"),
+    Family(
+        "fun_evals.{min,lq,mean,median,uq,max,sd}",
+        "{0} of the points that a search visits.",
+        "affine",
+        "affine",
+    ),
+)
+OPTIONS = {
+    "searches": Option(50, "The most searches, for each variable.", whole(1)),
+    "calls": CALLS,
+    "radius": Option(
+        1e-3, "Ends within this share of the cube's diagonal are one optimum.", between(1e-9, 1)
+    ),
+    "tolerance": TOLERANCE,
+}
+
+
+def compute(
+    probe: Probe,
+    wanted: Collection[str],
+    searches: int,
+    calls: int,
+    radius: float,
+    tolerance: float,
+) -> Values:
+    chosen = probe.rng.permutation(len(probe.rows))[: searches * probe.dimension]
+    ends = search_within_cap(probe, probe.rows[chosen], calls)
+    optimum_of = link(ends.points, radius * np.sqrt(probe.dimension), norm=2)
+    basins = np.bincount(optimum_of) / len(optimum_of)
+    depths = lowest_of(optimum_of, ends.values)
+
+    equal, spread = ends.tolerance(tolerance), np.ptp(depths)
+    best, worst = depths <= depths.min() + equal, depths >= depths.max() - equal
+    mean = depths.mean() if abs(depths.mean()) > equal else 0.0
+    statistics = ("min", "lq", "mean", "median", "uq", "max", "sd")
+    return {
+        "n_loc_opt.abs": len(basins),
+        "n_loc_opt.rel": len(basins) / len(optimum_of),
+        "best2mean_contr.orig": ratio(depths.min(), mean, "the optima's mean value is 0"),
+        "best2mean_contr.ratio": ratio(
+            (depths - depths.min()).mean(), spread * (spread > equal), "no optimum is worse"
+        ),
+        "basin_sizes.avg_best": basins[best].mean(),
+        "basin_sizes.avg_non_best": 0.0 if best.all() else basins[~best].mean(),
+        "basin_sizes.avg_worst": basins[worst].mean(),
+        **summarise("fun_evals.{}", ends.calls, statistics, "search"),
+    }

@@ -1,0 +1,101 @@
+"""From a categorical's indices to numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from mvela.space import Choice
+
+ROUNDING = 1e-12
+_FOLDS = 5
+_GRID = 2.0**24
+_MAX_LEAVES = 1024  # explaining a row takes time in proportion to them
+
+
+def min_max(values: np.ndarray, negligible: float = 0.0) -> np.ndarray:
+    shifted = values - values.min()
+    extent = shifted.max()
+    return shifted / extent if extent > negligible else np.zeros(len(values))
+
+
+def target_codes(indices: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Each row's category mean, less the overall mean, with empirical-Bayes shrinkage."""
+    centred = y - y.sum() / len(y)
+    variance = centred @ centred / len(y)
+    if variance == 0:
+        return centred
+    counts = np.maximum(np.bincount(indices), 1)
+    means = np.bincount(indices, centred) / counts
+    within = np.bincount(indices, (centred - means[indices]) ** 2) / counts
+    evidence = counts * variance
+    return (means * evidence / (evidence + within))[indices]
+
+
+def cross_fitting_encoder(rows: int, seed: int) -> Any:
+    """An encoder that gives each row the codes learnt from the other folds."""
+    from sklearn.model_selection import KFold
+    from sklearn.preprocessing import TargetEncoder
+
+    folds = KFold(min(_FOLDS, rows), shuffle=True, random_state=seed)
+    return TargetEncoder(target_type="continuous", cv=folds)
+
+
+def shap_values(X: np.ndarray, y: np.ndarray, categorical: list[int], seed: int) -> np.ndarray:
+    """The SHAP values of the `categorical` columns, which hold indices, under a random forest."""
+    try:
+        from shap import TreeExplainer
+    except ImportError as error:
+        raise ImportError(
+            'encoding="shap" needs the shap package: pip install "mvela[shap]"'
+        ) from error
+    from sklearn.ensemble import RandomForestRegressor
+
+    # Rounding in y would decide between equally good splits, so it is put on a grid.
+    y, X = np.rint(y * _GRID) / _GRID, X.copy()
+    for column in categorical:
+        X[:, column] = _ranks_by_mean(X[:, column].astype(np.intp), y)
+    forest = RandomForestRegressor(max_leaf_nodes=_MAX_LEAVES, random_state=seed).fit(X, y)
+    return TreeExplainer(forest).shap_values(X, check_additivity=False)[:, categorical].T
+
+
+def _ranks_by_mean(indices: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Number the categories by mean y and then by first row, so that labels play no part."""
+    _, first, category = np.unique(indices, return_index=True, return_inverse=True)
+    means = np.bincount(category, y) / np.bincount(category)
+    return np.lexsort((first, means)).argsort()[category]
+
+
+def seeded_clone(encoder: Any, seed: int) -> Any:
+    from sklearn.base import clone
+    from sklearn.model_selection import KFold
+
+    encoder = clone(encoder)
+    settings = encoder.get_params()
+    if settings.get("target_type") == "auto":  # or a y of zeros and ones would count as classes
+        encoder.set_params(target_type="continuous")
+    if settings.get("cols") is not None:  # it is only ever shown a categorical
+        encoder.set_params(cols=None)
+    if settings.get("random_state", seed) is None:
+        encoder.set_params(random_state=seed)
+    elif settings.get("random_state") == "deprecated" and isinstance(settings["cv"], int):
+        # scikit-learn's TargetEncoder would shuffle its folds with the global generator.
+        encoder.set_params(cv=KFold(settings["cv"], shuffle=True, random_state=seed))
+    return encoder
+
+
+def apply_encoder(
+    template: Any, parameter: Choice, indices: np.ndarray, y: np.ndarray
+) -> np.ndarray:
+    import pandas as pd
+    from scipy import sparse
+    from sklearn.base import clone
+
+    # Text labels, because encoders pass numeric columns through and cannot sort mixed values.
+    labels = np.array([f"{index:06}" for index in range(parameter.size)], dtype=object)
+    frame = pd.DataFrame({parameter.name: pd.Series(labels[indices], dtype=object)})
+    encoded = clone(template).fit_transform(frame, pd.Series(y))
+    encoded = np.asarray(encoded.toarray() if sparse.issparse(encoded) else encoded, dtype=float)
+    if not np.isfinite(encoded).all():
+        raise ValueError(f"The encoder {template!r} gave NaN or infinity for {parameter.name!r}.")
+    columns = [min_max(c, ROUNDING * abs(c).max()) for c in encoded.reshape(len(y), -1).T]
+    return np.reshape(columns, (-1, len(y)))
