@@ -1,8 +1,10 @@
+import sys
+
 import category_encoders
 import ConfigSpace as cs
 import numpy as np
 import pytest
-from sklearn import preprocessing
+from sklearn import model_selection, preprocessing
 
 import mvela
 from tests.spaces import svm_problem
@@ -95,6 +97,43 @@ def test_a_design_keeps_its_inactive_values_and_records_get_seeded_ones():
     assert np.array_equal(filled[0], filled[1])
     assert not np.array_equal(filled[0], filled[2])
     assert np.array_equal(filled[2][active], designed[0][active])
+
+
+def test_cross_fitted_codes_come_from_the_other_folds():
+    sample, codes = categorical_sample(4, 100)
+    X, y = mvela.preprocess(sample, encoding="target_cv", seed=3)
+    expected = np.empty((100, 1))
+    for train, test in model_selection.KFold(5, shuffle=True, random_state=3).split(codes):
+        encoder = preprocessing.TargetEncoder(target_type="continuous").fit(codes[train], y[train])
+        expected[test] = encoder.transform(codes[test])
+    assert X == pytest.approx(unit(expected))
+    assert len(np.unique(X)) == 20
+
+
+def test_shap_values_show_what_a_category_adds_in_each_row():
+    space = cs.ConfigurationSpace({"c": ["a", "b"], "x": (-1.0, 1.0)})
+    sign = {"a": -1, "b": 1}
+    problem = mvela.Problem(space, lambda config: sign[config["c"]] * (config["x"] + 2))
+    sample = mvela.sample(problem, 128, seed=0)
+    X, _ = mvela.preprocess(sample, encoding="shap")
+    # The Shapley value of s in s (x + 2), for independent s and x with mean 0.
+    exact = np.array([sign[config["c"]] * (config["x"] / 2 + 2) for config in sample.configs])
+    assert X[:, 0] == pytest.approx(unit(exact), abs=0.03)
+    assert np.array_equal(X[:, 1], mvela.preprocess(sample)[0][:, 1])
+
+
+def test_without_shap_the_remedy_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "shap", None)
+    with pytest.raises(ImportError, match=r"mvela\[shap\]"):
+        mvela.preprocess(categorical_sample(2, 5)[0], encoding="shap")
+
+
+@pytest.mark.parametrize("encoding", ["target_cv", "shap"])
+@pytest.mark.parametrize("rows", [1, 2, 3])
+def test_learnt_encodings_take_tiny_samples(encoding, rows):
+    X, _ = mvela.preprocess(categorical_sample(3, rows)[0], encoding=encoding)
+    assert X.shape == (rows, 1)
+    assert np.isfinite(X).all()
 
 
 @pytest.mark.parametrize("encoding", ["hash", 3, preprocessing.OneHotEncoder])

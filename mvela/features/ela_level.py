@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
+from mvela.features.classifiers.discriminants import CLASSIFIERS, cross_validate
 from mvela.features.declarations import PERCENTS, Family, Option, several, whole
-from mvela.features.discriminants import CLASSIFIERS, cross_validate
 from mvela.features.landscape import Landscape, generator
 from mvela.features.result import CONSTANT_Y, Undefined, Values, ratio
 from mvela.features.threads import one_blas_thread

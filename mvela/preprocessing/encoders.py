@@ -1,5 +1,6 @@
 """From a categorical's indices to numbers."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,9 @@ def cross_fitting_encoder(rows: int, seed: int) -> Any:
 def shap_values(X: np.ndarray, y: np.ndarray, categorical: list[int], seed: int) -> np.ndarray:
     """The SHAP values of the `categorical` columns, which hold indices, under a random forest."""
     try:
-        from shap import TreeExplainer
+        # Importing shap sets up its colour maps by calls that Matplotlib warns of.
+        with warnings.catch_warnings(action="ignore"):
+            from shap import TreeExplainer
     except ImportError as error:
         raise ImportError(
             'encoding="shap" needs the shap package: pip install "mvela[shap]"'

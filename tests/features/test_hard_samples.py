@@ -5,45 +5,7 @@ import pytest
 
 from mvela import features
 from tests.features import plain
-
-
-def hard_sample(kind, seed):
-    rng = np.random.default_rng(seed)
-    X = rng.random((150, 3))
-    match kind:
-        case "repeated rows":
-            X[120:] = X[:30]
-        case "grid":
-            X = rng.integers(3, size=(60, 3)) / 2
-        case "constant column":
-            X[:, 1] = 0.3
-        case "one-hot":
-            X = np.hstack([X[:, :2], *(np.eye(3)[rng.integers(3, size=150)] for _ in range(3))])
-        case "clustered":
-            X[12:] = 0.5 + 0.02 * (X[12:] - 0.5)
-        case "wide":
-            X = rng.random((100, 10))
-        case "wide with repeats":
-            X = rng.random((60, 10))[rng.integers(60, size=100)]
-        case "one column":
-            X = X[:50, :1]
-        case "few rows":
-            X = X[:20, :2]
-    y = np.sin(5 * X).sum(axis=1) + X[:, 0] * X[:, -1] + rng.normal(0, 0.1, len(X))
-    match kind:
-        case "five levels":
-            y = np.digitize(y, np.quantile(y, [0.2, 0.4, 0.6, 0.8])) / 4
-        case "plateau":
-            y = np.maximum(y, np.quantile(y, 0.6))
-        case "outliers":
-            y[:3] += 50
-    return X, y
-
-
-KINDS = [
-    *("repeated rows", "grid", "constant column", "one-hot", "clustered", "wide"),
-    *("wide with repeats", "one column", "few rows", "five levels", "plateau", "outliers"),
-]
+from tests.features.samples import KINDS, assert_complete, hard_sample
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -77,7 +39,11 @@ def test_two_valued_columns_stay_out_of_the_condition_number():
 
 def test_a_constant_column_changes_nothing():
     X, y = hard_sample("constant column", 0)
-    assert features.compute(X, y) == pytest.approx(dict(features.compute(X[:, [0, 2]], y)))
+    # These count the columns or tell their bounds.
+    counting = features.names(["basic.dim", "basic.*er_*", "pca.expl_var.cov_*"])
+    names = [name for name in features.names("*") if name not in counting]
+    without = dict(features.compute(X[:, [0, 2]], y, names))
+    assert features.compute(X, y, names) == pytest.approx(without, nan_ok=True)
 
 
 def test_ties_on_a_grid_survive_rescaling():
@@ -119,7 +85,71 @@ def test_tiny_degenerate_samples_give_all_names_and_a_reason_for_each_nan():
         X = rng.integers(levels, size=(n, d)) * 10.0 ** rng.integers(-30, 30)
         y = rng.integers(rng.choice([1, 2, 1000]), size=n) * 10.0 ** rng.integers(-30, 30)
         copies = X.copy(), y.copy()
-        ours = features.compute(X, y)
-        assert list(ours) == features.names()
-        assert set(ours.undefined) == {name for name, value in ours.items() if np.isnan(value)}
+        assert_complete(features.compute(X, y, "*"), "*")
         assert all(map(np.array_equal, copies, (X, y)))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_set_gives_values_or_reasons(kind):
+    X, y = hard_sample(kind, 0)
+    X.flags.writeable = y.flags.writeable = False
+    assert_complete(features.compute(X, y, "*"), "*")
+
+
+@pytest.mark.parametrize("shape", [(8, 10), (5000, 5), (600, 50), (30, 700)])
+def test_every_set_takes_long_and_wide_samples(shape):
+    X = np.random.default_rng(0).random(shape)
+    y = np.sin(5 * X).sum(axis=1)
+    found = features.compute(X, y, "*")
+    assert_complete(found, "*")
+    spreads = np.linalg.svd(X - X.mean(axis=0), compute_uv=False) ** 2
+    assert found["pca.expl_var_PC1.cov_x"] == pytest.approx(spreads[0] / spreads.sum(), rel=1e-10)
+    assert ("ela_meta.quad_w_interact.adj_r2" in found.undefined) == (shape != (5000, 5))
+    assert ("ela_meta.lin_simple.adj_r2" in found.undefined) == (shape[0] <= shape[1])
+
+
+@pytest.mark.parametrize("kind", ["five levels", "plateau"])
+def test_ties_at_the_best_value_form_the_lowest_level_set(kind):
+    X, y = hard_sample(kind, 0)
+    found = features.compute(X, y, ["ela_level", "fitness_distance", "ela_distr"])
+    best = np.mean(y == y.min())
+    assert found["ela_level.mmce_qda_10"] < min(best, 1 - best)  # better than guessing
+    assert found.undefined == {"fitness_distance.fd_correlation": "the best rows have equal y"}
+    assert found["fitness_distance.fd_cov"] == found["fitness_distance.fitness_std"] == 0
+    assert found["ela_distr.number_of_peaks"] <= (2 if kind == "plateau" else 5)
+
+
+def test_repeated_rows_do_not_shift_the_sets_that_look_at_neighbours():
+    X, y = hard_sample("plain", 0)
+    sets = ["nbc", "ic", "cm_grad", "ela_level"]
+    repeated = features.compute(np.vstack([X, X[:30]]), np.r_[y, y[:30]], sets)
+    assert repeated == features.compute(X, y, sets)
+
+
+@pytest.mark.parametrize("variables", [1, 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_qda_learns_from_one_hot_columns(variables, seed):
+    rng = np.random.default_rng(seed)
+    X, codes = rng.random((250, 2)), rng.integers(3, size=(variables, 250))
+    y = ((X - 0.5) ** 2).sum(axis=1) + 0.2 * codes.sum(axis=0)
+    found = features.compute(np.hstack([X, *np.eye(3)[codes]]), y, "ela_level.mmce_qda_*")
+    assert (np.array(list(found.values())) < [0.10, 0.25, 0.25]).all()
+
+
+def test_constant_y_in_the_other_sets():
+    X = np.random.default_rng(0).random((200, 3))
+    found = features.compute(X, np.full(200, 0.1), "*")
+    for name in features.names(["ela_level", "limo", "bt", "cm_angle.y_*"]):
+        assert found.undefined[name] == "y is constant"
+    assert {found[name] for name in features.names(["cm_conv", "cm_grad", "cm_angle.an*"])} == {0}
+    assert found["pca.expl_var_PC1.cor_init"] == found["pca.expl_var_PC1.cor_x"] < 0.5
+    assert found["gcm.mean.attractors"] == found["gcm.mean.pcells"] == 1
+    assert np.isnan(found["fitness_distance.fd_correlation"])
+
+
+def test_few_rows_and_one_column_keep_what_they_define():
+    few = features.compute(*hard_sample("few rows", 0), ["nbc", "ela_level.mmce_*", "disp"])
+    assert list(few.undefined) == features.names("disp.*_0[25]")
+    sets = ["pca", "ela_level.mmce_*", "cm_*", "limo", "nbc"]
+    narrow = features.compute(*hard_sample("one column", 0), sets)
+    assert {"limo.cor", "limo.cor_norm"} == set(narrow.undefined)

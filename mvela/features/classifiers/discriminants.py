@@ -2,7 +2,6 @@
 
 Each fold is first whitened within the span of its training rows. That removes dependent columns,
 and it makes the total scatter known, so that a pooled covariance follows from the means alone.
-Points are columns throughout: a set of m points in r dimensions has the shape (r, m).
 """
 
 import math
@@ -10,11 +9,16 @@ import math
 import numba
 import numpy as np
 
+from mvela.features.classifiers.kmeans import cluster
+from mvela.features.classifiers.matrices import affine, column_maxima, inner, row_sums
+
 CLASSIFIERS = ("lda", "qda", "mda")
 _SINGULAR = 1e-10  # a variance, as a share of the total, that counts as none
-_RIDGE = 0.05  # added to a singular covariance, as a share of the total
+# The variance given to a direction that has none. With much less, a class that lies within one
+# category would claim all of that category's rows, and do worse than guessing.
+_FILL = 0.5
+_DOUBTFUL_PIVOT = 1e-4  # rounding can lift a pivot of 0 far above _SINGULAR
 _TIE = 1e-9
-_LLOYD_ROUNDS = 10
 
 
 @numba.njit(cache=True)
@@ -51,8 +55,8 @@ def cross_validate(
             else:
                 mixed = classifier == 2
                 size = draws.shape[2] if mixed else 1
-                in_low = _cluster(lows, draws[fold, 0][:size])
-                in_high = _cluster(highs, draws[fold, 1][:size])
+                in_low = cluster(lows, draws[fold, 0][:size])
+                in_high = cluster(highs, draws[fold, 1][:size])
                 odds = _mixture_odds(lows, highs, in_low, in_high, rounds if mixed else 1, tests)
             tested = wrong = 0
             for i in range(len(low)):
@@ -76,52 +80,14 @@ def _take(columns: np.ndarray, group: np.ndarray, which: int) -> np.ndarray:
     return points
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"})
-def _inner(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """A @ B.T. At the usual sizes, a call to BLAS would cost more than the product."""
-    out = np.empty((len(A), len(B)))
-    for a in range(len(A)):
-        for b in range(len(B)):
-            total = 0.0
-            for i in range(A.shape[1]):
-                total += A[a, i] * B[b, i]
-            out[a, b] = total
-    return out
-
-
-@numba.njit(cache=True, fastmath={"contract"})
-def _apply(weights: np.ndarray, offsets: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """weights @ points + offsets[:, None]."""
-    out = np.empty((len(weights), points.shape[1]))
-    for k in range(len(weights)):
-        out[k] = offsets[k]
-        for j in range(len(points)):
-            weight = weights[k, j]
-            for i in range(points.shape[1]):
-                out[k, i] += weight * points[j, i]
-    return out
-
-
-@numba.njit(cache=True, fastmath={"reassoc"})
-def _totals(A: np.ndarray) -> np.ndarray:
-    """A.sum(axis=1)."""
-    out = np.empty(len(A))
-    for a in range(len(A)):
-        total = 0.0
-        for i in range(A.shape[1]):
-            total += A[a, i]
-        out[a] = total
-    return out
-
-
 @numba.njit(cache=True)
 def _whiten(
     lows: np.ndarray, highs: np.ndarray, tests: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Map the points so that the training ones have mean 0 and the identity as covariance."""
     d, count = len(lows), lows.shape[1] + highs.shape[1]
-    mean, other_sums = _totals(lows), _totals(highs)
-    scatter, other_scatter = _inner(lows, lows), _inner(highs, highs)
+    mean, other_sums = row_sums(lows), row_sums(highs)
+    scatter, other_scatter = inner(lows, lows), inner(highs, highs)
     for j in range(d):
         mean[j] = (mean[j] + other_sums[j]) / count
         for k in range(j + 1):
@@ -137,30 +103,31 @@ def _whiten(
             weights[k, j] = directions[j, d - 1 - k] * math.sqrt((count - 1) / spreads[d - 1 - k])
             offsets[k] -= weights[k, j] * mean[j]
     return (
-        _apply(weights, offsets, lows),
-        _apply(weights, offsets, highs),
-        _apply(weights, offsets, tests),
+        affine(weights, offsets, lows),
+        affine(weights, offsets, highs),
+        affine(weights, offsets, tests),
     )
 
 
 @numba.njit(cache=True)
 def _inverse_factor(covariance: np.ndarray) -> np.ndarray:
-    """The inverse of the Cholesky factor, with a ridge only if the covariance is singular."""
+    """The inverse of the Cholesky factor, from the lower triangle, which this may change."""
     r = len(covariance)
     inverse, row = np.zeros((r, r)), np.empty(r)
-    ridge, j = 0.0, 0
+    j, checked = 0, False
     while j < r:
-        pivot = covariance[j, j] + ridge
+        pivot = covariance[j, j]
         for k in range(j):  # row j of the factor itself
             row[k] = 0.0
             for i in range(k + 1):
                 row[k] += inverse[k, i] * covariance[j, i]
             pivot -= row[k] ** 2
-        if pivot < _SINGULAR:
-            ridge, j = ridge + _RIDGE, 0
+        if pivot < _DOUBTFUL_PIVOT and not checked:
+            _fill_null_space(covariance)
+            j, checked = 0, True
             continue
         inverse[j] = 0.0
-        inverse[j, j] = 1 / math.sqrt(pivot)
+        inverse[j, j] = 1 / math.sqrt(max(pivot, _SINGULAR))
         for k in range(j):
             for i in range(k + 1):
                 inverse[j, i] -= row[k] * inverse[j, j] * inverse[k, i]
@@ -169,10 +136,20 @@ def _inverse_factor(covariance: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True)
+def _fill_null_space(covariance: np.ndarray) -> None:
+    spreads, directions = np.linalg.eigh(covariance)
+    for k in range(len(spreads)):
+        if spreads[k] < _SINGULAR:
+            for j in range(len(spreads)):
+                for i in range(j + 1):
+                    covariance[j, i] += _FILL * directions[j, k] * directions[i, k]
+
+
+@numba.njit(cache=True)
 def _log_density(points: np.ndarray, tests: np.ndarray) -> np.ndarray:
     """At each test, the log of the points' count times the density of their Gaussian."""
     r, count = points.shape
-    sums, covariance = _totals(points), _inner(points, points)
+    sums, covariance = row_sums(points), inner(points, points)
     for j in range(r):
         for k in range(r):
             covariance[j, k] = (covariance[j, k] - sums[j] * sums[k] / count) / max(count - 1, 1)
@@ -181,7 +158,7 @@ def _log_density(points: np.ndarray, tests: np.ndarray) -> np.ndarray:
     for j in range(r):
         for k in range(r):
             offsets[j] -= inverse[j, k] * sums[k] / count
-    standard = _apply(inverse, offsets, tests)
+    standard = affine(inverse, offsets, tests)
     density = np.full(tests.shape[1], math.log(count))
     for j in range(r):
         height = math.log(inverse[j, j])
@@ -191,69 +168,9 @@ def _log_density(points: np.ndarray, tests: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True)
-def _cluster(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """k-means from a k-means++ start; returns memberships of 0 or 1, shape (clusters, points)."""
-    r, count = points.shape
-    members = np.ones((len(draws), count))
-    if len(draws) == 1:
-        return members
-    centres, offsets = _spread_centres(points, draws), np.empty(len(draws))
-    for _ in range(_LLOYD_ROUNDS):
-        for k in range(len(draws)):
-            offsets[k] = 0.0
-            for j in range(r):
-                offsets[k] -= centres[k, j] ** 2 / 2
-        closeness = _apply(centres, offsets, points)
-        highest, moved = _highest(closeness), 0
-        for k in range(len(draws)):
-            for i in range(count):
-                member = closeness[k, i] >= highest[i] - _TIE
-                highest[i] = np.inf if member else highest[i]  # the first of equals takes it
-                moved += members[k, i] != member
-                members[k, i] = member
-        if moved == 0:
-            break
-        sums, sizes = _inner(members, points), _totals(members)
-        for k in range(len(draws)):
-            for j in range(r if sizes[k] else 0):
-                centres[k, j] = sums[k, j] / sizes[k]
-    return members
-
-
-@numba.njit(cache=True)
-def _spread_centres(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Draw each centre among the points, by their squared distances to the earlier centres."""
-    r, count = points.shape
-    centres, weights, squares = np.empty((len(draws), r)), np.ones((1, count)), np.empty(count)
-    for k in range(len(draws)):
-        chosen, rest = 0, draws[k] * _totals(weights)[0]
-        while chosen < count - 1 and rest >= weights[0, chosen]:
-            rest -= weights[0, chosen]
-            chosen += 1
-        squares[:] = 0.0
-        for j in range(r):
-            centre = centres[k, j] = points[j, chosen]
-            for i in range(count):
-                squares[i] += (points[j, i] - centre) ** 2
-        for i in range(count):
-            weights[0, i] = min(weights[0, i], squares[i]) if k else squares[i]
-    return centres
-
-
-@numba.njit(cache=True)
-def _highest(scores: np.ndarray) -> np.ndarray:
-    """scores.max(axis=0)."""
-    highest = np.full(scores.shape[1], -np.inf)
-    for k in range(len(scores)):
-        for i in range(len(highest)):
-            highest[i] = max(highest[i], scores[k, i])
-    return highest
-
-
-@numba.njit(cache=True)
 def _softmax(scores: np.ndarray) -> np.ndarray:
     """Turn each column of log weights into shares, in place."""
-    highest, totals = _highest(scores), np.zeros(scores.shape[1])
+    highest, totals = column_maxima(scores), np.zeros(scores.shape[1])
     for k in range(len(scores)):
         for i in range(len(totals)):
             scores[k, i] = math.exp(scores[k, i] - highest[i])
@@ -277,10 +194,10 @@ def _mixture_odds(
     size = len(in_low)
     weights, offsets = _discriminants(lows, highs, in_low, in_high)
     for _ in range(rounds - 1):
-        in_low = _softmax(_apply(weights[:size], offsets[:size], lows))
-        in_high = _softmax(_apply(weights[size:], offsets[size:], highs))
+        in_low = _softmax(affine(weights[:size], offsets[:size], lows))
+        in_high = _softmax(affine(weights[size:], offsets[size:], highs))
         weights, offsets = _discriminants(lows, highs, in_low, in_high)
-    shares, odds = _softmax(_apply(weights, offsets, tests)), np.zeros(tests.shape[1])
+    shares, odds = _softmax(affine(weights, offsets, tests)), np.zeros(tests.shape[1])
     for k in range(size):
         for i in range(len(odds)):
             odds[i] += shares[k, i] - shares[size + k, i]
@@ -296,7 +213,7 @@ def _discriminants(
     means, offsets = np.zeros((2 * size, r)), np.full(2 * size, -np.inf)
     covariance, degrees = np.zeros((r, r)), max(count - 2 * size, 1)
     for first, members, points in ((0, in_low, lows), (size, in_high, highs)):
-        sums, masses = _inner(members, points), _totals(members)
+        sums, masses = inner(members, points), row_sums(members)
         for k in range(size):
             if masses[k] > _TIE:
                 offsets[first + k] = math.log(masses[k])
@@ -307,8 +224,8 @@ def _discriminants(
     for j in range(r):
         covariance[j, j] += (count - 1) / degrees
     inverse = _inverse_factor(covariance)
-    standard = _inner(means, inverse)
+    standard = inner(means, inverse)
     for k in range(2 * size):
         for j in range(r):
             offsets[k] -= standard[k, j] ** 2 / 2
-    return _apply(standard, np.zeros(2 * size), inverse), offsets
+    return affine(standard, np.zeros(2 * size), inverse), offsets
