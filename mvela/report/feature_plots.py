@@ -1,0 +1,173 @@
+"""Plots of what lies behind a set's features.
+
+Each takes a result that holds the set, draws on `ax` or on a new figure, and returns the axes.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mvela import checks
+from mvela.features import Features
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BLUE, _ORANGE, _GREY = "#2f6db3", "#d9730d", "#7a8594"
+_MOST_ARROWS = 1_600
+
+
+def plot_information_content(features: Features, *, ax: "Axes | None" = None) -> "Axes":
+    """The entropy and the share of sign changes along the tour of `ic`, against the threshold."""
+    curves = _details(features, "ic")
+    ax = _prepared(ax)
+    # From where the first step turns level to just after the last one does.
+    first, last = max(curves.lifetimes.min() - 1, 1), curves.lifetimes.max() + 10
+    levels = np.arange(len(curves.epsilons))[first:last]
+    epsilons, changes = curves.epsilons[levels], [curves.partial_information(i) for i in levels]
+    ax.semilogx(epsilons, curves.entropy[levels], color=_BLUE, label="entropy H")
+    ax.semilogx(epsilons, changes, color=_ORANGE, label="sign changes M")
+    for name, style in (("eps_ratio", "-."), ("eps_max", "--"), ("eps_s", ":")):
+        value = features.get(f"ic.{name}", np.nan)
+        if (epsilon := value if name == "eps_max" else 10**value) > 0:
+            ax.axvline(epsilon, color=_GREY, linestyle=style, linewidth=1, label=name)
+    ax.set(xlabel="threshold ε of the slope", ylabel="information", ylim=(0, None))
+    _legend(ax)
+    return ax
+
+
+def plot_cell_mapping(
+    features: Features, approach: str = "min", *, ax: "Axes | None" = None
+) -> "Axes":
+    """The cells of `gcm` on two columns, coloured by their likeliest attractor.
+
+    A cell is paler the less certain that is, and its arrow is its mean move.
+    """
+    from matplotlib import colormaps
+
+    flow = _details(features, "gcm", approach)
+    grid = flow.grid
+    if len(grid.shape) != 2:
+        raise ValueError(
+            f"Cells are drawn for 2 columns that vary, but there are {len(grid.shape)}; compute "
+            "gcm on two of them, such as X[:, [0, 1]]."
+        )
+    ax = _prepared(ax)
+    colours = colormaps["tab10"](flow.chances.argmax(axis=1) % 10)
+    colours[:, 3] = 0.65 * flow.chances.max(axis=1) ** 2
+    (left, bottom), (right, top) = grid.lower, grid.lower + grid.widths * grid.blocks
+    image = colours.reshape(*grid.shape[::-1], 4)
+    ax.imshow(image, origin="lower", extent=(left, right, bottom, top), aspect="auto")
+
+    centres = grid.centres(grid.all_coordinates)
+    if grid.size <= _MOST_ARROWS:
+        moves = _mean_moves(flow, centres) * 0.7
+        moving = moves.any(axis=1)
+        arrows: dict[str, Any] = {
+            "angles": "xy",
+            "scale_units": "xy",
+            "scale": 1,
+            "pivot": "middle",
+        }
+        ax.quiver(*centres[moving].T, *moves[moving].T, color="0.25", **arrows)
+    inside = flow.attractor_of >= 0
+    best = flow.heights == flow.depths[0]
+    ax.plot(*centres[inside & ~best].T, "ko", markersize=5, label="attractor")
+    ax.plot(*centres[best].T, "*", color="white", mec="black", markersize=13, label="best")
+    ax.set(xlabel="first column", ylabel="second column")
+    _legend(ax)
+    return ax
+
+
+def plot_barrier_tree(
+    features: Features, approach: str = "min", *, ax: "Axes | None" = None
+) -> "Axes":
+    """The tree of `bt`: each attractor at its value, joined at the barriers between them."""
+    tree = _details(features, "bt", approach)
+    ax = _prepared(ax)
+    heights, parents, leaves = tree
+    places = _tree_places(np.append(parents, -1))
+    ax.vlines(places[:-1], heights[:-1], heights[parents], color=_GREY)
+    ax.hlines(heights[parents], places[:-1], places[parents], color=_GREY)
+    ax.plot(places[:leaves], heights[:leaves], "o", color=_BLUE, label="attractor")
+    ax.plot(places[leaves:], heights[leaves:], "s", color=_ORANGE, markersize=4, label="barrier")
+    ax.set(xticks=[], ylabel="y")
+    _legend(ax)
+    return ax
+
+
+def plot_optima_network(features: Features, *, ax: "Axes | None" = None) -> "Axes":
+    """The network of `lon`: each optimum at its value, above the sink that most hops lead to."""
+    from matplotlib.collections import LineCollection
+
+    values, edges, weights, sinks, best = _details(features, "lon")
+    ax = _prepared(ax)
+    successors = np.full(len(values), -1)
+    for source, target in edges[weights.argsort(kind="stable")].tolist():
+        successors[source] = target  # the heaviest edge comes last
+    nodes = np.column_stack([_tree_places(successors), values])
+    widths = 0.4 + 2 * weights / weights.max(initial=1)
+    ax.add_collection(LineCollection(list(nodes[edges]), linewidths=widths, color=_GREY, alpha=0.5))
+    entering = np.bincount(edges[:, 1], weights, len(values))
+    sizes = 12 + 70 * entering / max(entering.max(), 1)
+    for label, chosen, colour, marker in (
+        ("optimum", ~sinks, _BLUE, "o"),
+        ("sink", sinks & ~best, _ORANGE, "s"),
+        ("best sink", sinks & best, "black", "D"),
+    ):
+        if chosen.any():
+            x, y = nodes[chosen].T
+            ax.scatter(x, y, sizes[chosen], colour, marker=marker, label=label, zorder=2)
+    ax.set(xticks=[], ylabel="y")
+    _legend(ax)
+    return ax
+
+
+def _details(features: Features, prefix: str, approach: str | None = None) -> Any:
+    checks.instance_of("features", features, Features)
+    if prefix not in features.details:
+        reasons = (why for name, why in features.undefined.items() if name.startswith(f"{prefix}."))
+        problem = next(reasons, f'it was not computed; include "{prefix}" in sets')
+        raise ValueError(f"features has no {prefix} to plot: {problem}.")
+    if approach is None:
+        return features.details[prefix]
+    checks.one_of("approach", approach, features.details[prefix])
+    return features.details[prefix][approach]
+
+
+def _prepared(ax: "Axes | None") -> "Axes":
+    if ax is None:
+        from matplotlib import pyplot
+
+        return pyplot.subplots(figsize=(5, 3.8), layout="constrained")[1]
+    return ax
+
+
+def _legend(ax: "Axes") -> None:
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+
+
+def _mean_moves(flow: Any, centres: np.ndarray) -> np.ndarray:
+    starts, targets = flow.links
+    sources = np.repeat(np.arange(len(centres)), np.diff(starts))
+    gains = np.maximum(flow.heights[sources] - flow.heights[targets], 0)[:, None]
+    totals = np.add.reduceat(gains, starts[:-1])
+    steps = np.add.reduceat(gains * (centres[targets] - centres[sources]), starts[:-1])
+    return steps / np.where(totals > 0, totals, 1)
+
+
+def _tree_places(parents: np.ndarray) -> np.ndarray:
+    """Set a forest's leaves side by side, and each node amid its leaves. A root's parent is -1."""
+    children: list[list[int]] = [[] for _ in range(len(parents) + 1)]
+    for node, parent in enumerate(parents.tolist()):
+        children[parent].append(node)
+    order, waiting = [], children[-1][:]
+    while waiting:
+        order.append(waiting.pop())
+        waiting += children[order[-1]]
+    places, leaves = np.zeros(len(parents)), 0
+    for node in reversed(order):
+        below = places[children[node]]
+        places[node] = (below.min() + below.max()) / 2 if len(below) else leaves
+        leaves += len(below) == 0
+    return places
