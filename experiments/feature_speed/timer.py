@@ -71,12 +71,12 @@ JOBS: dict[str, Callable[[np.ndarray, np.ndarray], Job]] = {
 }
 
 
-def median_milliseconds(*jobs: Callable[[], object]) -> list[float]:
+def median_milliseconds(*jobs: Callable[[], object], seconds: float = SECONDS) -> list[float]:
     """Time the jobs in turn, after a first call of each, so that they meet the same conditions."""
     times: list[list[float]] = [[] for _ in jobs]
     for job in jobs:
         job()
-    while len(times[0]) < MIN_REPEATS or sum(times[0]) < SECONDS:
+    while len(times[0]) < MIN_REPEATS or sum(times[0]) < seconds:
         for job, record in zip(jobs, times, strict=True):
             started = time.perf_counter()
             job()

@@ -13,7 +13,7 @@ from mvela.features.probing.probe import Probe
 from mvela.preprocessing import relaxed_points
 from mvela.problem import Problem, Sample
 from mvela.problem.objective import Outcome, evaluate
-from mvela.space import Layout, Number
+from mvela.space import Config, Layout, Number
 
 
 def carry_out_on_slice(
@@ -79,7 +79,7 @@ class _Slice:
     def __call__(self, positions: np.ndarray) -> np.ndarray:
         points, before = self._points_at(positions), len(self.outcomes)
         self.points.append(points)
-        self.outcomes.extend(evaluate(self.problem, self.layout.configs(self.layout.mask(points))))
+        self.outcomes.extend(evaluate(self.problem, self._configs(self.layout.mask(points))))
         return self.scaled(np.array([outcome.value for outcome in self.outcomes[before:]]))
 
     def scaled(self, values: Any) -> Any:
@@ -108,6 +108,18 @@ class _Slice:
     def report(self) -> dict[str, Any]:
         held = np.where(self.moved, np.nan, self.layout.mask(self.anchor))
         return {"moved": [p.name for _, p in self.floats], "held": self.layout.configs(held)[0]}
+
+    def _configs(self, masked: np.ndarray) -> list[Config]:
+        active = ~np.isnan(masked)
+        if not (active[0, self.moved].all() and (active == active[0]).all()):
+            return self.layout.configs(masked)  # a float that moves is the parent of a condition
+        # Decoding each value anew would be most of the time between two evaluations.
+        first, names = self.layout.configs(masked[0])[0], [p.name for _, p in self.floats]
+        configs = [first.copy() for _ in range(len(masked))]
+        for name, column in zip(names, masked[:, self.moved].T.tolist(), strict=True):
+            for config, value in zip(configs, column, strict=True):
+                config[name] = value
+        return configs
 
     def _points_at(self, positions: np.ndarray) -> np.ndarray:
         points = np.tile(self.anchor, (len(positions), 1))

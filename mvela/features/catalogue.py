@@ -135,6 +135,8 @@ def _checked_options(options: Any) -> tuple[tuple[str, str, Any], ...]:
                 )
             for prefix in owners:
                 option = offered[prefix][name]
-                if value is not option.default:
-                    checked.append((prefix, name, option.check(f"{prefix}'s {name}", value)))
+                used = (
+                    value if value is option.default else option.check(f"{prefix}'s {name}", value)
+                )
+                checked.append((prefix, name, used))
     return tuple(checked)

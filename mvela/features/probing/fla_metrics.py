@@ -32,6 +32,7 @@ OPTIONS = {
     "bin_size": Option(1.5, "The fewest points in a level, for each variable.", between(0, 1e6)),
 }
 _FEWEST_POINTS = 16
+_TOLERATED_FAILURES = 0.01  # leaving out more would make the variables depend on each other
 
 
 def compute(
@@ -54,7 +55,9 @@ def compute(
     if spread == 0:
         return dict.fromkeys(wanted, CONSTANT_F) | values
     values |= {"fitness_variance": y.var() / y.mean() ** 2, "fitness_skewness": 1 - 2 * y.mean()}
-    if with_indices:
+    if succeeded.mean() < 1 - _TOLERATED_FAILURES:
+        values |= dict.fromkeys((_INTERACTION, _SENSITIVITY), "the objective fails too often")
+    elif with_indices:
         at_mixed = [probe(np.where(axis, pair[1], pair[0])) for axis in np.eye(d, dtype=bool)]
         values |= _indices((np.vstack([at_pair, *at_mixed]) - lowest) / spread)
     return values
@@ -62,8 +65,9 @@ def compute(
 
 def _indices(table: np.ndarray) -> Values:
     """From the values at A, at B, and at A with each column in turn taken from B."""
-    if np.isnan(table).any():  # without the failed points, the variables are not independent
-        return dict.fromkeys((_INTERACTION, _SENSITIVITY), "the objective fails in part of the box")
+    table = table[:, ~np.isnan(table).any(axis=0)]
+    if table.shape[1] == 0 or table[:2].var() == 0:
+        return dict.fromkeys((_INTERACTION, _SENSITIVITY), FAILED)
     at_a, at_b = table[:2] - table[:2].mean()
     changes, variance = table[2:] - table[0], table[:2].var()
     first_order = changes @ at_b / len(at_a) / variance

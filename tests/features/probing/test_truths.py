@@ -235,3 +235,14 @@ def test_no_objective_crashes_a_set(seed):
         max_evaluations=rng.choice([40, 400, 20_000]),
     )
     assert_complete(found, features.OBJECTIVE_SETS)
+
+
+def test_rare_failures_leave_the_sobol_indices():
+    X = np.random.default_rng(0).random((9, 2))
+
+    def flaky(x):
+        return np.where(np.sin(1e6 * x.prod(axis=1)) > 0.99999, np.nan, plane(x))
+
+    found = features.compute(X, plane(X), "fla_metrics.sobol*", f=flaky, vectorized=True)
+    assert found.provenance["failed_evaluations"] > 10
+    assert list(found.values()) == pytest.approx([0, 0], abs=0.01)
