@@ -34,25 +34,34 @@ def with_interval(outcome: pd.DataFrame, problems: pd.Series) -> dict[str, float
     return {**means.mean(), "gap_closed": gap_closed(means), "low": low, "high": high}
 
 
-def validation(runs: pd.DataFrame, inputs: pd.DataFrame, costs: pd.DataFrame) -> pd.DataFrame:
-    problems = runs["scenario"] + "/" + runs["instance"].astype(str)
+def held_out_choices(
+    runs: pd.DataFrame, inputs: pd.DataFrame, costs: pd.DataFrame
+) -> dict[tuple[str, str], pd.DataFrame]:
     # Scenarios share data sets, so an instance is held out in all scenarios at once.
     folds = {"data set": runs["instance"], "scenario": runs["scenario"]}
     tables = {"all": inputs, "no landscape": inputs.filter(regex=r"^(space|run)\.")}
-    return pd.DataFrame(
-        {"held_out": held_out, "inputs": name}
-        | with_interval(cross_validate(mvela.Selector(), table, costs, groups=groups), problems)
+    return {
+        (held_out, name): cross_validate(mvela.Selector(), table, costs, groups=groups)
         for held_out, groups in folds.items()
         for name, table in tables.items()
+    }
+
+
+def validation(runs: pd.DataFrame, outcomes: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
+    problems = runs["scenario"] + "/" + runs["instance"].astype(str)
+    return pd.DataFrame(
+        {"held_out": held_out, "inputs": name, "not_smac": (outcome["choice"] != "smac").mean()}
+        | with_interval(outcome, problems)
+        for (held_out, name), outcome in outcomes.items()
     )
 
 
-def by_budget(runs: pd.DataFrame, inputs: pd.DataFrame, costs: pd.DataFrame) -> pd.DataFrame:
-    """Mean costs at the end of the runs, with `auto` choosing for data sets it has not seen."""
-    held_out = cross_validate(mvela.Selector(), inputs, costs, groups=runs["instance"])
-    table = costs.assign(auto=held_out["selector"], optuna_alone=cost(runs["optuna_alone"]))
+def by_budget(runs: pd.DataFrame, auto: pd.Series) -> pd.DataFrame:
+    """Mean costs at the end of the runs."""
+    table = cost(runs[[*SOLVERS, "optuna_alone"]]).assign(auto=auto)
     whole = runs["left"] >= 3 * runs["design"]
-    return table[whole].groupby((runs["design"] + runs["left"]).rename("budget")).mean()
+    budget = (runs["design"] + runs["left"]).rename("budget")
+    return table[whole].groupby(budget).mean().reset_index()
 
 
 def cost(regret: pd.DataFrame) -> pd.DataFrame:
@@ -63,9 +72,10 @@ if __name__ == "__main__":
     runs = pd.read_csv(HERE / "regrets.csv")
     selector = mvela.Selector()
     inputs, costs = inputs_of(runs, selector.recipe), cost(runs[list(SOLVERS)])
+    outcomes = held_out_choices(runs, inputs, costs)
     for name, table in {
-        "validation": validation(runs, inputs, costs),
-        "by_budget": by_budget(runs, inputs, costs).reset_index(),
+        "validation": validation(runs, outcomes),
+        "by_budget": by_budget(runs, outcomes["data set", "all"]["selector"]),
     }.items():
         table.to_csv(HERE / f"{name}.csv", index=False, float_format="%.3f")
         print(table.to_string(index=False, float_format="%.3f"), end="\n\n")

@@ -10,11 +10,13 @@ import numpy as np
 from mvela.problem import Problem
 from mvela.space import Config
 
+_IMAGES = 1000
+
 
 def demo() -> Problem:
     """Choose and tune a scikit-learn pipeline that reads handwritten digits.
 
-    The objective is the 3-fold cross-validated accuracy on the 1,797 images that scikit-learn
+    The objective is the 3-fold cross-validated accuracy on 1,000 of the images that scikit-learn
     ships (Alpaydin and Kaynak, UCI repository).
     """
     space = cs.ConfigurationSpace(
@@ -50,7 +52,8 @@ def demo() -> Problem:
 def _digits() -> tuple[np.ndarray, np.ndarray]:
     from sklearn.datasets import load_digits
 
-    return load_digits(return_X_y=True)
+    X, y = load_digits(return_X_y=True)
+    return X[:_IMAGES], y[:_IMAGES]
 
 
 def _accuracy(config: Config) -> float:

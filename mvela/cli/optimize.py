@@ -45,7 +45,7 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
 
 
 @click.command()
-@_run_options(budget=80, seed=0)
+@_run_options(budget=60, seed=0)
 def demo(**options: Any) -> None:
     """Tune a scikit-learn pipeline on the digits data, offline."""
     _run(mvela.benchmarks.demo(), **options)

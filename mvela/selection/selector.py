@@ -14,9 +14,10 @@ from mvela.analysis import Recipe
 from mvela.models.forest import Forest
 from mvela.selection import model as storage
 from mvela.selection.model import CostModel, made_finite
-from mvela.selection.validation import grouped_folds
+from mvela.selection.validation import Folds, grouped_folds
 
 _INNER_FOLDS = 5
+_LEAF_SIZES = (5, 20, 80)
 _FLOAT32_LIMIT = 1e30  # trees split in single precision
 
 
@@ -31,7 +32,8 @@ class Selector:
     recipe : Recipe, optional
         How `recommend` and `solver="auto"` make the features.
     trees : int
-    min_cases_in_leaf : int
+    min_cases_in_leaf : int, optional
+        By default 5 or, if `fit` is given groups, whichever of 5, 20 and 80 predicts them best.
     seed : int
 
     Examples
@@ -47,14 +49,16 @@ class Selector:
         recipe: Recipe | None = None,
         *,
         trees: int = 100,
-        min_cases_in_leaf: int = 5,
+        min_cases_in_leaf: int | None = None,
         seed: int = 0,
     ) -> None:
         self.recipe = Recipe() if recipe is None else recipe
         checks.instance_of("recipe", self.recipe, Recipe)
-        self.settings = {
+        if min_cases_in_leaf is not None:
+            min_cases_in_leaf = checks.whole_number("min_cases_in_leaf", min_cases_in_leaf, 1)
+        self.settings: dict[str, Any] = {
             "trees": checks.whole_number("trees", trees, 1),
-            "min_cases_in_leaf": checks.whole_number("min_cases_in_leaf", min_cases_in_leaf, 1),
+            "min_cases_in_leaf": min_cases_in_leaf,
             "seed": checks.whole_number("seed", seed, 0),
         }
         self._model: CostModel | None = None
@@ -88,19 +92,18 @@ class Selector:
             groups how large a predicted gain must be before it leaves the single best solver.
         """
         X, C = _training_arrays(features, costs)
-        names, solvers = list(features.columns), list(costs.columns)
-        margin = 0.0
+        fixed = self.settings["min_cases_in_leaf"]
+        sizes = _LEAF_SIZES if fixed is None else (fixed,)
+        size, margin = sizes[0], 0.0
         if groups is not None:
             folds = grouped_folds(groups, len(X), _INNER_FOLDS, self.settings["seed"])
-            predicted, realised = [], []
-            for train, test in folds:
-                model = self._grow(X[train], C[train], names, solvers)
-                extra = model.extra_costs(X[test])
-                predicted.append(-extra.min(axis=1))
-                baseline = C[test, model.mean_costs.argmin()]
-                realised.append(baseline - C[test, extra.argmin(axis=1)])
-            margin = _best_margin(np.concatenate(predicted), np.concatenate(realised))
-        self._model = replace(self._grow(X, C, names, solvers), margin=margin)
+            held_out = {size: self._held_out(X, C, folds, size) for size in sizes}
+            size = min(sizes, key=lambda size: np.var(np.subtract(*held_out[size]), axis=1).sum())
+            margin = _best_margin(*held_out[size])
+        names, solvers = list(features.columns), list(costs.columns)
+        self._model = replace(
+            self._grow(X, C, size), features=names, solvers=solvers, margin=margin
+        )
         return self
 
     def scores(self, features: pd.DataFrame | Mapping[str, float]) -> pd.DataFrame:
@@ -129,9 +132,17 @@ class Selector:
         selector._model = model
         return selector
 
-    def _grow(
-        self, X: np.ndarray, C: np.ndarray, names: list[str], solvers: list[str]
-    ) -> CostModel:
+    def _held_out(self, X: np.ndarray, C: np.ndarray, folds: Folds, leaf_size: int) -> np.ndarray:
+        """Each case's predicted and true extra costs, from the folds that it is not in."""
+        predicted, true = both = np.empty((2, *C.shape))
+        for train, test in folds:
+            model = self._grow(X[train], C[train], leaf_size)
+            predicted[test] = model.extra_costs(X[test])
+            true[test] = C[test] - C[test][:, [model.mean_costs.argmin()]]
+        return both
+
+    def _grow(self, X: np.ndarray, C: np.ndarray, leaf_size: int) -> CostModel:
+        """Fit a model that has no names and no margin yet."""
         from sklearn.ensemble import ExtraTreesRegressor
 
         ranges = np.array([_range(column[np.isfinite(column)]) for column in X.T]).T
@@ -140,12 +151,12 @@ class Selector:
         scale = np.abs(extra).max() or 1.0  # trees do not split on tiny differences
         learner = ExtraTreesRegressor(
             self.settings["trees"],
-            min_samples_leaf=self.settings["min_cases_in_leaf"],
+            min_samples_leaf=leaf_size,
             random_state=self.settings["seed"],
         ).fit(made_finite(X, ranges), extra / scale)
         forest = Forest.from_sklearn(learner.estimators_)
         forest = replace(forest, values=forest.values * scale)
-        return CostModel(names, solvers, mean_costs, ranges, forest, margin=0.0)
+        return CostModel([], [], mean_costs, ranges, forest, margin=0.0)
 
 
 def _range(finite: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -153,12 +164,13 @@ def _range(finite: Sequence[float] | np.ndarray) -> np.ndarray:
     return quantiles.clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT)
 
 
-def _best_margin(predicted: np.ndarray, realised: np.ndarray) -> float:
+def _best_margin(predicted: np.ndarray, true: np.ndarray) -> float:
     """The threshold on the predicted gain at which acting on it has paid most."""
-    order = np.argsort(-predicted, kind="stable")
-    paid = np.r_[0.0, np.cumsum(realised[order])]
-    acted_on = int(paid.argmax())
-    return float(np.r_[predicted[order], 0.0][acted_on]) if acted_on else np.finfo(float).max
+    expected = -predicted.min(axis=1)
+    realised = -true[np.arange(len(true)), predicted.argmin(axis=1)]
+    order = np.argsort(-expected, kind="stable")
+    acted_on = np.r_[0.0, np.cumsum(realised[order])].argmax()
+    return float(np.r_[expected[order], 0.0][acted_on])
 
 
 def _training_arrays(features: pd.DataFrame, costs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -8,10 +8,10 @@ import pandas as pd
 
 from mvela import checks
 
+Folds = list[tuple[np.ndarray, np.ndarray]]
 
-def grouped_folds(
-    groups: Any, rows: int, folds: int, seed: int
-) -> list[tuple[np.ndarray, np.ndarray]]:
+
+def grouped_folds(groups: Any, rows: int, folds: int, seed: int) -> Folds:
     """Return the training and test rows of each fold; no group is on both sides."""
     labels, distinct = pd.factorize(pd.Series(list(groups)), use_na_sentinel=False)
     if len(labels) != rows:

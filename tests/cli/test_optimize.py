@@ -53,7 +53,7 @@ def test_the_demo_prints_the_landscape_the_choice_and_the_best_configuration():
     ):
         assert part in result.stdout
     assert "failed" not in result.stdout
-    assert float(result.stdout.split("spent): ")[1].split()[0]) > 0.95
+    assert float(result.stdout.split("spent): ")[1].split()[0]) > 0.9
     assert "48/48" in result.stderr
 
 

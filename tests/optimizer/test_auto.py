@@ -47,8 +47,8 @@ def test_a_warm_start_counts_towards_the_design(earlier, design):
 
 def test_the_portfolio_limits_the_choice():
     options = {"selector": budget_selector(), "seed": 0}
-    two = mvela.optimize(svm_problem(), 80, portfolio=["random", "optuna"], **options)
-    assert steps(two) == [(20, "optuna")]
+    two = mvela.optimize(svm_problem(), 100, portfolio=["random", "optuna"], **options)
+    assert steps(two) == [(25, "optuna")]
     assert steps(mvela.optimize(svm_problem(), 80, portfolio=["random"], **options)) == [
         (0, "random")
     ]
