@@ -122,6 +122,11 @@ def test_shap_values_show_what_a_category_adds_in_each_row():
     assert np.array_equal(X[:, 1], mvela.preprocess(sample)[0][:, 1])
 
 
+def test_shap_refuses_what_would_take_very_long():
+    with pytest.raises(ValueError, match="at most 10,000 trials"):
+        mvela.preprocess(categorical_sample(2, 10_001)[0], encoding="shap")
+
+
 def test_without_shap_the_remedy_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "shap", None)
     with pytest.raises(ImportError, match=r"mvela\[shap\]"):

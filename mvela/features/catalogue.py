@@ -32,7 +32,8 @@ Options = Mapping[str, Mapping[str, Any]] | None
 class Task(NamedTuple):
     """What is asked of one set."""
 
-    wanted: tuple[str, ...]  # names without the set's prefix
+    names: tuple[str, ...]
+    wanted: tuple[str, ...]  # the same without the set's prefix
     options: dict[str, Any]
 
 
@@ -48,8 +49,7 @@ def module_of(prefix: str) -> ModuleType:
 
 def names(sets: Selection = None, *, options: Options = None) -> list[str]:
     """Return the names that `compute` gives for `sets`, in its order."""
-    plan = make_plan(sets, options)
-    return [f"{prefix}.{name}" for prefix, task in plan.items() for name in task.wanted]
+    return [name for task in make_plan(sets, options).values() for name in task.names]
 
 
 def describe(sets: Selection = SETS, *, options: Options = None) -> "pd.DataFrame":
@@ -100,7 +100,8 @@ def _resolve(patterns: tuple[str, ...], options: tuple[tuple[str, str, Any], ...
             known = (name for family in module.FEATURES for name, _ in family.members(settings))
             if matches := [name for name in known if fnmatchcase(f"{prefix}.{name}", glob)]:
                 earlier = plan[prefix].wanted if prefix in plan else ()
-                plan[prefix] = Task(tuple(dict.fromkeys((*earlier, *matches))), settings)
+                wanted = tuple(dict.fromkeys((*earlier, *matches)))
+                plan[prefix] = Task(tuple(f"{prefix}.{name}" for name in wanted), wanted, settings)
                 matched = True
         if not matched:
             raise ValueError(

@@ -138,8 +138,8 @@ def carry_out(
 
     values, undefined = {}, {}
     for prefix, task in plan.items():
-        for short_name in task.wanted:
-            name, value = f"{prefix}.{short_name}", found[prefix][short_name]
+        for name, short_name in zip(task.names, task.wanted, strict=True):
+            value = found[prefix][short_name]
             if isinstance(value, str):
                 values[name], undefined[name] = math.nan, value
             else:
@@ -148,7 +148,7 @@ def carry_out(
 
 
 def _attempt(prefix: str, plan: Plan, source: "Landscape | Probe | str") -> Values:
-    wanted, options = plan[prefix]
+    _, wanted, options = plan[prefix]
     if isinstance(source, str):
         return dict.fromkeys(wanted, source)
     try:

@@ -45,7 +45,7 @@ def compute(
     given = _given_folds(folds, landscape)
     if distinct.flat:
         raise Undefined(CONSTANT_Y)
-    columns = distinct.X.T[distinct.varying]
+    columns = distinct.columns[distinct.varying]
     d, n = columns.shape
     if d == 0:
         raise Undefined("no column varies")

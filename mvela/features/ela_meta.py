@@ -51,12 +51,12 @@ def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
 
 
 def _fit_models(landscape: Landscape, wanted: Collection[str]) -> Values:
-    X, y = landscape.X, landscape.y
+    y = landscape.y
     if landscape.flat:
         level = dict(zip(_LINEAR, (y[0], 0.0, 0.0), strict=False)) if len(y) > 1 else {}
         return {**dict.fromkeys(wanted, CONSTANT_Y), **level}
     z = landscape.standard_y
-    columns = X.T[landscape.varying]
+    columns = landscape.columns[landscape.varying]
     if len(columns) == 0:
         raise Undefined("no column varies")
     means = columns.mean(axis=1)
@@ -66,8 +66,9 @@ def _fit_models(landscape: Landscape, wanted: Collection[str]) -> Values:
     linear = regress(columns, z)
     values: Values = {"lin_simple.adj_r2": _adjusted_r2(linear.fit, len(z))}
     if linear.fit.rank < len(z):
-        slopes = linear.slopes * (np.ptp(y) / np.ptp(z))
-        least, most = np.abs(slopes).min(), np.abs(slopes).max()
+        slopes = linear.slopes * ((y.max() - y.min()) / (z.max() - z.min()))
+        sizes = np.sort(np.abs(slopes))
+        least, most = sizes[0], sizes[-1]
         summary = y.mean() - slopes @ means, least, most, ratio(most, least, "a slope is 0")
         values.update(zip(_LINEAR, summary, strict=True))
     else:

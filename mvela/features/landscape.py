@@ -28,6 +28,12 @@ def row_keys(X: np.ndarray) -> list[bytes]:
     return X.view(f"V{X.shape[1] * X.itemsize}").ravel().tolist()
 
 
+def number_rows(X: np.ndarray) -> np.ndarray:
+    """Number the different rows of a C-ordered matrix in the order of their first occurrence."""
+    numbers: dict[bytes, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in row_keys(X)])
+
+
 class Landscape:
     def __init__(
         self,
@@ -63,10 +69,14 @@ class Landscape:
         return unit / np.sqrt(unit @ unit / (len(unit) - 1))
 
     @cached_property
+    def columns(self) -> np.ndarray:
+        """X with the shape (d, n), for fast work on whole columns."""
+        return self.X.T.copy()
+
+    @cached_property
     def span(self) -> Box:
         """The smallest box that holds the rows."""
-        columns = self.X.T.copy()
-        return Box(columns.min(axis=1), columns.max(axis=1))
+        return Box(self.columns.min(axis=1), self.columns.max(axis=1))
 
     @cached_property
     def varying(self) -> np.ndarray:
@@ -88,11 +98,12 @@ class Landscape:
     @cached_property
     def distinct(self) -> "Landscape":
         """The landscape with repeated rows merged into their first occurrence, at their mean y."""
-        rows = row_keys(self.X)
-        if len(set(rows)) == len(rows):
+        checksums = self.columns.view(np.uint64).sum(axis=0)
+        checksums.sort()
+        quickly_proved = (checksums[1:] != checksums[:-1]).all()
+        if quickly_proved or len(set(row_keys(self.X))) == len(self.y):
             return Landscape(self.X, self.y, self.bounds)
-        numbers: dict[bytes, int] = {}
-        group = np.array([numbers.setdefault(row, len(numbers)) for row in rows])
+        group = number_rows(self.X)
         _, first, counts = np.unique(group, return_index=True, return_counts=True)
         # Averaging the differences keeps equal values exactly equal.
         base = self.y[first]

@@ -27,7 +27,7 @@ _ROUNDING = 1e-12
 
 def compute(landscape: Landscape, wanted: Collection[str], share: float) -> Values:
     varying = np.append(landscape.varying, not landscape.flat)
-    columns = np.vstack([landscape.X.T, landscape.y])[varying]
+    columns = np.vstack([landscape.columns, landscape.y])[varying]
     columns -= columns.mean(axis=1)[:, None]
     sizes = np.abs(columns).max(axis=1)
     columns /= sizes[:, None]  # so that no square underflows

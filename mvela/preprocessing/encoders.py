@@ -10,6 +10,7 @@ from mvela.space import Choice
 ROUNDING = 1e-12
 _FOLDS = 5
 _GRID = 2.0**24
+_MAX_SHAP_ROWS = 10_000
 _MAX_LEAVES = 1024  # explaining a row takes time in proportion to them
 
 
@@ -43,6 +44,11 @@ def cross_fitting_encoder(rows: int, seed: int) -> Any:
 
 def shap_values(X: np.ndarray, y: np.ndarray, categorical: list[int], seed: int) -> np.ndarray:
     """The SHAP values of the `categorical` columns, which hold indices, under a random forest."""
+    if len(y) > _MAX_SHAP_ROWS:
+        raise ValueError(
+            f'encoding="shap" takes at most {_MAX_SHAP_ROWS:,} trials, got {len(y):,}; use a '
+            'subsample, or encoding="target".'
+        )
     try:
         # Importing shap sets up its colour maps by calls that Matplotlib warns of.
         with warnings.catch_warnings(action="ignore"):

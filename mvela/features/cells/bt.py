@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from mvela.features.cells.flow import Flow, by_approach, flows
+from mvela.features.cells.flow import Flow, by_approach, measure_flows
 from mvela.features.cells.grid import BLOCKS, Blocks
 from mvela.features.declarations import Family
 from mvela.features.landscape import Landscape
@@ -64,12 +64,12 @@ class Tree(NamedTuple):
 def compute(landscape: Landscape, wanted: Collection[str], blocks: Blocks) -> Values:
     if landscape.flat:
         raise Undefined(CONSTANT_Y)
-    values: Values = {}
-    for approach, flow in flows(landscape, wanted, blocks).items():
+
+    def measure(approach: str, flow: Flow) -> Values:
         tree = landscape.details.setdefault("bt", {})[approach] = _tree(flow)
-        found = _measure_tree(tree) | _measure_basins(flow)
-        values |= {f"{approach}.{name}": value for name, value in found.items()}
-    return values
+        return _measure_tree(tree) | _measure_basins(flow)
+
+    return measure_flows(landscape, wanted, blocks, measure)
 
 
 def _measure_tree(tree: Tree) -> Values:

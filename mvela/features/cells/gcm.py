@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from mvela.features.cells.flow import Flow, by_approach, flows
+from mvela.features.cells.flow import Flow, by_approach, measure_flows
 from mvela.features.cells.grid import BLOCKS, Blocks
 from mvela.features.declarations import Family
 from mvela.features.landscape import Landscape
@@ -44,12 +44,11 @@ OPTIONS = {"blocks": BLOCKS}
 
 
 def compute(landscape: Landscape, wanted: Collection[str], blocks: Blocks) -> Values:
-    found = landscape.details["gcm"] = flows(landscape, wanted, blocks)
-    return {
-        f"{approach}.{name}": value
-        for approach, flow in found.items()
-        for name, value in _measure(flow).items()
-    }
+    def measure(approach: str, flow: Flow) -> Values:
+        landscape.details.setdefault("gcm", {})[approach] = flow
+        return _measure(flow)
+
+    return measure_flows(landscape, wanted, blocks, measure)
 
 
 def _measure(flow: Flow) -> Values:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mvela.features.declarations import Option, several, whole
-from mvela.features.landscape import Landscape, row_keys
+from mvela.features.landscape import Landscape, number_rows
 from mvela.features.neighbours import nearest_rows
 from mvela.features.result import Undefined
 
@@ -59,8 +59,7 @@ class Grid:
         """The number of each row's cell. On a grid too large for that, filled cells are counted."""
         if self.size < 1 << 62:
             return self.coordinates @ np.cumprod((1, *self.shape))[:-1]
-        numbers: dict[bytes, int] = {}
-        return np.array([numbers.setdefault(k, len(numbers)) for k in row_keys(self.coordinates)])
+        return number_rows(self.coordinates)
 
     @cached_property
     def order(self) -> np.ndarray:

@@ -5,16 +5,14 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from mvela.features.landscape import row_keys
+from mvela.features.landscape import number_rows
 
 _STEPS = 64  # points within one such part of the radius are taken as one from the start
 
 
 def link(points: np.ndarray, radius: float, norm: float) -> np.ndarray:
     """Number the groups of points that chains of steps up to `radius` connect."""
-    numbers: dict[bytes, int] = {}
-    rounded = np.rint(points * (_STEPS / radius)) + 0.0
-    spot_of = np.array([numbers.setdefault(key, len(numbers)) for key in row_keys(rounded)])
+    spot_of = number_rows(np.rint(points * (_STEPS / radius)) + 0.0)
     spots = points[np.unique(spot_of, return_index=True)[1]]
     pairs = KDTree(spots).query_pairs(radius, p=norm, output_type="ndarray")
     return components(len(spots), pairs, "weak")[spot_of]

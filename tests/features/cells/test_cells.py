@@ -5,6 +5,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 from mvela import features
+from mvela.features.cells import flow
 from tests.features.samples import hard_sample, short
 
 X = np.random.default_rng(0).random((400, 2))
@@ -104,17 +105,17 @@ def test_chances_and_barriers_follow_the_definitions(shape, levels):
     rng = np.random.default_rng(levels)
     heights = np.minimum(rng.integers(3 * levels, size=shape), levels - 1)  # with a high plateau
     found = on_centres(heights, ["gcm.min.*", "bt.min.*"])
-    flow, tree = found.details["gcm"]["min"], found.details["bt"]["min"]
+    mapping, tree = found.details["gcm"]["min"], found.details["bt"]["min"]
 
     cells, h = np.array(list(product(*map(range, shape[::-1])))), heights.ravel(order="F")
     touching = np.abs(cells[:, None] - cells).max(axis=2) <= 1
     gains = np.maximum(h[:, None] - h, 0) * touching
     moves = np.where(gains.any(axis=1)[:, None], gains, touching & (h[:, None] == h))
     limit = np.linalg.matrix_power(moves / moves.sum(axis=1)[:, None], 2**14)
-    assert np.array_equal(flow.attractor_of >= 0, limit.diagonal() > 1e-9)
-    expected = limit @ (flow.attractor_of[:, None] == np.arange(tree.leaves))
-    assert flow.chances == pytest.approx(expected, abs=1e-9)
-    assert np.array_equal(flow.chances > 0, expected > 0)
+    assert np.array_equal(mapping.attractor_of >= 0, limit.diagonal() > 1e-9)
+    expected = limit @ (mapping.attractor_of[:, None] == np.arange(tree.leaves))
+    assert mapping.chances == pytest.approx(expected, abs=1e-9)
+    assert np.array_equal(mapping.chances > 0, expected > 0)
 
     # Below any water level, the tree has as many branches as there are pools.
     for level in np.unique(h):
@@ -128,3 +129,10 @@ def test_a_grid_too_large_costs_only_the_sets_that_visit_every_cell():
     found = features.compute(X, X[:, 0], ["cm_conv", "gcm", "bt", "cm_angle", "basic"])
     assert set(found.undefined.values()) == {"the grid has too many cells"}
     assert (found["basic.cells_total"], found["basic.cells_filled"]) == (float(3**45), 100)
+
+
+def test_too_much_work_on_empty_cells_costs_only_the_approaches_that_have_them(monkeypatch):
+    monkeypatch.setattr(flow, "_MAX_OPERATIONS", 1e6)
+    found = features.compute(X[:20], X[:20, 0], "gcm.*.attractors", options={"*": {"blocks": 20}})
+    assert list(found.undefined) == ["gcm.min.attractors", "gcm.mean.attractors"]
+    assert "too many cells and attractors" in found.undefined["gcm.min.attractors"]
