@@ -17,7 +17,7 @@ from experiments.feature_speed.run import ONE_THREAD, python_for
 from mvela import features
 
 HERE = Path(__file__).parent
-SIZES = [(100, 2), (250, 5), (2000, 4), (700, 14)]
+SIZES = [(100, 2), (250, 5), (2000, 4), (700, 14), (5000, 10)]
 OBJECTIVE_SIZES = [(100, 2), (250, 5)]
 NOT_IN_PFLACCO = ("mda", "basic", "gcm", "bt")
 CELL_SETS = ("limo", "cm_angle", "cm_grad", "cm_conv", "gcm", "bt")

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info
 
+from docs import write_feature_reference
 from mvela import features
 from mvela.features import polynomials
 from mvela.features.catalogue import module_of
@@ -120,3 +121,8 @@ def test_the_thread_counts_are_restored():
     before = threadpool_info()
     features.compute(X, Y)
     assert threadpool_info() == before
+
+
+def test_the_reference_page_is_current():
+    page = write_feature_reference.PAGE.read_text("utf-8")
+    assert page == write_feature_reference.text(), "run python docs/write_feature_reference.py"

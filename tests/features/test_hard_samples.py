@@ -96,7 +96,7 @@ def test_every_set_gives_values_or_reasons(kind):
     assert_complete(features.compute(X, y, "*"), "*")
 
 
-@pytest.mark.parametrize("shape", [(8, 10), (5000, 5), (600, 50), (30, 700)])
+@pytest.mark.parametrize("shape", [(8, 10), (5000, 5), (2500, 50), (30, 700)])
 def test_every_set_takes_long_and_wide_samples(shape):
     X = np.random.default_rng(0).random(shape)
     y = np.sin(5 * X).sum(axis=1)

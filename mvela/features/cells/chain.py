@@ -146,8 +146,8 @@ def _solve_laplacian(
         curvature = 0.0
         for i in range(count):
             total = 0.0
-            for other in inner[ends[i] : ends[i + 1]]:
-                total += direction[other]
+            for link in range(ends[i], ends[i + 1]):
+                total += direction[inner[link]]
             image[i] = degrees[i] * direction[i] - total
             curvature += direction[i] * image[i]
         step, previous, error = error / curvature, error, 0.0

@@ -167,13 +167,24 @@ def _log_density(points: np.ndarray, tests: np.ndarray) -> np.ndarray:
     return density
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, fastmath={"contract"})
+def _exp(x: float) -> float:
+    """exp(x) for x <= 0, to 1e-13. Unlike the library's, it compiles to vector instructions."""
+    small, value = max(x, -40.0) / 256, 1.0
+    for order in range(7, 0, -1):
+        value = 1 + value * small * (1 / order)
+    for _ in range(8):
+        value *= value
+    return value
+
+
+@numba.njit(cache=True, error_model="numpy")
 def _softmax(scores: np.ndarray) -> np.ndarray:
     """Turn each column of log weights into shares, in place."""
     highest, totals = column_maxima(scores), np.zeros(scores.shape[1])
     for k in range(len(scores)):
         for i in range(len(totals)):
-            scores[k, i] = math.exp(scores[k, i] - highest[i])
+            scores[k, i] = _exp(scores[k, i] - highest[i])
             totals[i] += scores[k, i]
     for k in range(len(scores)):
         for i in range(len(totals)):

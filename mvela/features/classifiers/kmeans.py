@@ -7,6 +7,7 @@ from mvela.features.classifiers.matrices import affine, column_maxima, inner, ro
 
 _TIE = 1e-9
 _LLOYD_ROUNDS = 10
+_SETTLED = 0.01  # the share of points that may still move; EM does the rest
 
 
 @numba.njit(cache=True)
@@ -23,20 +24,27 @@ def cluster(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
             for j in range(r):
                 offsets[k] -= centres[k, j] ** 2 / 2
         closeness = affine(centres, offsets, points)
-        highest, moved = column_maxima(closeness), 0
-        for k in range(len(draws)):
-            for i in range(count):
-                member = closeness[k, i] >= highest[i] - _TIE
-                highest[i] = np.inf if member else highest[i]  # the first of equals takes it
-                moved += members[k, i] != member
-                members[k, i] = member
-        if moved == 0:
+        moved = _assign(closeness, members)
+        if moved <= 2 * _SETTLED * count:  # a point that moves changes two memberships
             break
         sums, sizes = inner(members, points), row_sums(members)
         for k in range(len(draws)):
             for j in range(r if sizes[k] else 0):
                 centres[k, j] = sums[k, j] / sizes[k]
     return members
+
+
+@numba.njit(cache=True, fastmath={"reassoc"})
+def _assign(closeness: np.ndarray, members: np.ndarray) -> float:
+    """Give each point to the first of its closest centres; count the memberships that change."""
+    bars, changes = column_maxima(closeness), 0.0
+    for k in range(len(members)):
+        for i in range(len(bars)):
+            member = 1.0 if closeness[k, i] + _TIE >= bars[i] else 0.0
+            bars[i] += member * 1e300  # out of the later centres' reach
+            changes += abs(members[k, i] - member)
+            members[k, i] = member
+    return changes
 
 
 @numba.njit(cache=True)
