@@ -4,7 +4,6 @@ This runs in that library's own environment.
 """
 
 import json
-import statistics
 import sys
 import time
 import warnings
@@ -24,6 +23,7 @@ OPTIONS = {
 }
 
 Job = Callable[[], object]
+Blocks = int | None  # None for a set that calls the objective
 
 
 class Objective:
@@ -42,7 +42,7 @@ class Objective:
         return value
 
 
-def pflacco_job(name: str, X: np.ndarray, y: np.ndarray, f: Objective, blocks: int) -> Job:
+def pflacco_job(name: str, X: np.ndarray, y: np.ndarray, f: Objective, blocks: Blocks) -> Job:
     import pandas as pd
     from pflacco import classical_ela_features as ela
     from pflacco import local_optima_network_features as lon
@@ -75,7 +75,7 @@ def pflacco_job(name: str, X: np.ndarray, y: np.ndarray, f: Objective, blocks: i
     }[name]
 
 
-def mvela_job(name: str, X: np.ndarray, y: np.ndarray, f: Objective, blocks: int) -> Job:
+def mvela_job(name: str, X: np.ndarray, y: np.ndarray, f: Objective, blocks: Blocks) -> Job:
     """`blocks` is mvela's default, so it is not passed."""
     import mvela
 
@@ -83,7 +83,7 @@ def mvela_job(name: str, X: np.ndarray, y: np.ndarray, f: Objective, blocks: int
     return partial(mvela.features.compute, X, y, sets, f=f, options=options_of(name))
 
 
-def analyze_job(name: str, X: np.ndarray, y: np.ndarray, f: Objective, blocks: int) -> Job:
+def analyze_job(name: str, X: np.ndarray, y: np.ndarray, f: Objective, blocks: Blocks) -> Job:
     from ConfigSpace import ConfigurationSpace
 
     import mvela
@@ -99,22 +99,18 @@ def options_of(name: str) -> dict | None:
 
 
 def overhead(job: Job, f: Objective) -> dict[str, float]:
-    """The median over three runs of the evaluations, and of the time outside them for each."""
-    runs = []
-    for _ in range(3):
-        f.calls, f.seconds, started = 0, 0.0, time.perf_counter()
-        job()
-        runs.append((f.calls, 1e6 * (time.perf_counter() - started - f.seconds) / f.calls))
-    calls, microseconds = (statistics.median(column) for column in zip(*runs, strict=True))
-    return {"evaluations": calls, "us": microseconds}
+    """The evaluations of one run, and the microseconds outside them for each."""
+    f.calls, f.seconds, started = 0, 0.0, time.perf_counter()
+    job()
+    outside = time.perf_counter() - started - f.seconds
+    return {"evaluations": f.calls, "us": 1e6 * outside / f.calls}
 
 
-def measure(library: str, name: str, rows: int, columns: int, blocks: int) -> dict[str, float]:
+def measure(library: str, name: str, rows: int, columns: int, blocks: Blocks) -> dict[str, float]:
     X, f = np.random.default_rng(rows).random((rows, columns)), Objective(columns)
     make = {"pflacco": pflacco_job, "mvela": mvela_job, "analyze": analyze_job}[library]
     job = make(name, X, np.array([f(x) for x in X]), f, blocks)
-    job()
-    if f.calls > rows:
+    if blocks is None:
         return overhead(job, f)
     return {"ms": median_milliseconds(job, seconds=SECONDS)[0]}
 

@@ -1,6 +1,7 @@
 """The objective as the sets see it: on the unit cube, in batches, counted and capped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import filterfalse, repeat
 from typing import Any
 
 import numpy as np
@@ -86,18 +87,18 @@ class Probe:
         points = np.multiply(unit.reshape(-1, self.dimension), self.widths, order="C")
         keys = row_keys(np.clip(points + self.lower, self.lower, self._upper))
         known = self._values
-        fresh = [key for key in dict.fromkeys(keys) if key not in known]
+        fresh = list(filterfalse(known.__contains__, dict.fromkeys(keys)))
         if len(fresh) > self.left:
             self.note_cap()
             raise OutOfEvaluations
         for start in range(0, len(fresh), _BATCH):
             self._evaluate(fresh[start : start + _BATCH])
-        values = np.array([known.get(key, np.nan) for key in keys])
+        values = np.fromiter(map(known.get, keys, repeat(np.nan)), float, len(keys))
         return np.where(np.abs(values) <= MAX_MAGNITUDE, values, np.nan).reshape(unit.shape[:-1])
 
     def history(self) -> tuple[np.ndarray, np.ndarray]:
         """The points that `f` was called at, in order, and what it returned."""
-        return self._points(list(self._values)), np.array(list(self._values.values()))
+        return self._points(list(self._values)), np.fromiter(self._values.values(), float)
 
     def report(self) -> dict[str, Any]:
         usable = np.abs(np.fromiter(self._values.values(), float)) <= MAX_MAGNITUDE
@@ -117,17 +118,15 @@ class Probe:
         if self._legal is not None and not (legal := self._legal(points)).all():
             points, keys = points[legal], [keys[index] for index in legal.nonzero()[0]]
         if keys:
-            values = self._call_batch(points) if self._vectorized else map(self._call_one, points)
+            values = self._call(points)
             self._values.update(zip(keys, values, strict=True))  # keeps those before an exception
             self._spent[self._prefix] += len(keys)
             self.left -= len(keys)
 
-    def _call_one(self, point: np.ndarray) -> float:
-        returned = self._f(point)
-        return returned if isinstance(returned, float) else _numbers(returned, 1)[0]
-
-    def _call_batch(self, points: np.ndarray) -> list[float]:
-        return _numbers(self._f(points), len(points))
+    def _call(self, points: np.ndarray) -> Iterable[float]:
+        if self._vectorized:
+            return _numbers(self._f(points), len(points))
+        return (y if isinstance(y, float) else _numbers(y, 1)[0] for y in map(self._f, points))
 
 
 def _numbers(returned: Any, count: int) -> list[float]:
