@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from mvela import benchmarks, features
+    from mvela import benchmarks, features, report
     from mvela.analysis import Recipe, analyze
     from mvela.features import Features
     from mvela.optimizer import Decision, Optimizer, Result, Trial, optimize
     from mvela.preprocessing import preprocess
     from mvela.problem import AllFailedError, Problem, Sample, sample
-    from mvela.readers import read_space
+    from mvela.readers import read_space, read_trials, write_space
+    from mvela.report import Report, explain
     from mvela.selection import Recommendation, Selector, recommend
 
 __all__ = [
@@ -23,18 +24,23 @@ __all__ = [
     "Problem",
     "Recipe",
     "Recommendation",
+    "Report",
     "Result",
     "Sample",
     "Selector",
     "Trial",
     "analyze",
     "benchmarks",
+    "explain",
     "features",
     "optimize",
     "preprocess",
     "read_space",
+    "read_trials",
     "recommend",
+    "report",
     "sample",
+    "write_space",
 ]
 
 # Names load on first use, because the libraries behind them take seconds to import.
@@ -45,7 +51,8 @@ _NAMES_BY_MODULE = {
     "optimizer": ("Decision", "Optimizer", "Result", "Trial", "optimize"),
     "preprocessing": ("preprocess",),
     "problem": ("AllFailedError", "Problem", "Sample", "sample"),
-    "readers": ("read_space",),
+    "readers": ("read_space", "read_trials", "write_space"),
+    "report": ("Report", "explain"),
     "selection": ("Recommendation", "Selector", "recommend"),
 }
 

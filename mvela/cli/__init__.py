@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 import mvela
+from mvela.cli.analyze import analyze, features
 from mvela.cli.data import data
 from mvela.cli.optimize import demo, optimize
-from mvela.cli.terminal import printable
+from mvela.text import printable
 
 
 class _Commands(click.Group):
@@ -24,7 +25,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, optimize, data],
+    commands=[analyze, features, demo, optimize, data],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(mvela.__version__, prog_name="mvela")

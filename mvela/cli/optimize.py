@@ -13,35 +13,35 @@ import click
 import mvela
 from mvela.cli import output
 from mvela.cli.data import data_option
-from mvela.cli.terminal import printable, progress_bar
+from mvela.cli.sources import FILE, NEW_FILE, SOURCE, comma_separated, joined, selection_options
+from mvela.cli.terminal import progress_bar
+from mvela.text import printable
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_READING = ("objective", "parameters", "fidelity", "study")
 _INTERRUPTED = 130  # the shell's exit status for Ctrl-C
 
 
 def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
-    options = [
+    return joined(
         click.option("--budget", default=budget, help="Evaluations, the design included."),
         click.option("--solver", default="auto", help="auto, smac, optuna, pymoo or random."),
-        click.option("--portfolio", metavar="A,B", help="The solvers that auto may use."),
-        click.option("--selector", type=_FILE, help="A saved selector for auto."),
+        click.option(
+            "--portfolio",
+            metavar="A,B",
+            callback=comma_separated,
+            help="The solvers that auto may use.",
+        ),
+        click.option("--selector", type=FILE, help="A saved selector for auto."),
         click.option("--design", type=int, help="Space-filling evaluations before the solver."),
         click.option("--seed", type=int, default=seed, help="Makes the run repeatable."),
         click.option(
             "--output",
             "table",
-            type=click.Path(dir_okay=False, path_type=Path),
+            type=NEW_FILE,
             help="Write all trials to this new CSV file, also after Ctrl-C or an error.",
         ),
         click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
-    ]
-
-    def decorate(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
+    )
 
 
 @click.command()
@@ -53,11 +53,13 @@ def demo(**options: Any) -> None:
 
 @click.command()
 @click.argument("problem")
-@click.option("--space", type=_FILE, help="Your function's space: JSON, YAML or PCS.")
+@click.option("--space", type=FILE, help="Your function's space: JSON, YAML or PCS.")
 @click.option("--maximize", is_flag=True, help="Your function's higher values are better.")
 @click.option("--instance", help="The YAHPO instance.")
 @click.option("--target", help="The YAHPO target; by default accuracy or the error rate.")
 @data_option
+@click.option("--warm-start", type=SOURCE, help="Earlier trials, in any form that analyze reads.")
+@selection_options
 @_run_options(budget=100, seed=None)
 def optimize(
     problem: str,
@@ -66,6 +68,7 @@ def optimize(
     instance: str | None,
     target: str | None,
     data: Path | None,
+    warm_start: Path | None,
     **options: Any,
 ) -> None:
     """Optimise PROBLEM: your own MODULE:FUNCTION, or a YAHPO scenario.
@@ -76,21 +79,45 @@ def optimize(
 
     The function takes a dict of the active parameters and returns a number.
     """
+    reading = {name: options.pop(name) for name in _READING}
+    if warm_start is None and any(value is not None for value in reading.values()):
+        raise click.UsageError(f"--{', --'.join(_READING)} are for --warm-start.")
     if ":" in problem:
         if instance or target or data:
             raise click.UsageError("--instance, --target and --data are for YAHPO scenarios.")
-        _run(_users_problem(problem, space, maximize), **options)
-        return
-    if space or maximize:
+        task = _users_problem(problem, space, maximize)
+    elif space or maximize:
         raise click.UsageError(
             f"--space and --maximize are for MODULE:FUNCTION, and {problem!r} has no colon."
         )
+    else:
+        task = _yahpo_problem(problem, instance, target, data)
+    if warm_start is not None:
+        options["warm_start"] = _earlier_trials(warm_start, task, reading)
+    _run(task, **options)
+
+
+def _earlier_trials(
+    path: Path, problem: "mvela.Problem", reading: dict[str, Any]
+) -> "mvela.Sample":
+    from mvela.report.wording import reading_lines
+
+    sample = mvela.read_trials(path, space=problem.space, maximize=problem.maximize, **reading)
+    click.echo(
+        printable("\n  ".join([f"Warm start from {path}", *reading_lines(sample)])), err=True
+    )
+    return sample
+
+
+def _yahpo_problem(
+    scenario: str, instance: str | None, target: str | None, data: Path | None
+) -> "mvela.Problem":
     if instance is None:
-        instances = mvela.benchmarks.yahpo_instances(problem, data=data)
+        instances = mvela.benchmarks.yahpo_instances(scenario, data=data)
         if len(instances) > 1:
-            raise click.UsageError(f"{problem} needs --instance, one of {', '.join(instances)}.")
+            raise click.UsageError(f"{scenario} needs --instance, one of {', '.join(instances)}.")
         instance = instances[0]
-    _run(mvela.benchmarks.yahpo(problem, instance, target=target, data=data), **options)
+    return mvela.benchmarks.yahpo(scenario, instance, target=target, data=data)
 
 
 def _users_problem(name: str, space: Path | None, maximize: bool) -> "mvela.Problem":
@@ -114,14 +141,12 @@ def _users_problem(name: str, space: Path | None, maximize: bool) -> "mvela.Prob
 def _run(
     problem: "mvela.Problem",
     budget: int,
-    portfolio: str | None,
     selector: Path | None,
     table: Path | None,
     as_json: bool,
     **options: Any,
 ) -> None:
-    if portfolio is not None:
-        options["portfolio"] = [name.strip() for name in portfolio.split(",")]
+    earlier = len(options.get("warm_start") or ())
     if selector is not None:
         options["selector"] = mvela.Selector.load(selector)
     if table:
@@ -138,7 +163,7 @@ def _run(
         if table:
             output.write_trials(result.history, table)
     finally:
-        click.echo((output.as_json if as_json else output.as_text)(problem, result))
+        click.echo((output.as_json if as_json else output.as_text)(problem, result, earlier))
     if result.stop_reason == "interrupted":
         sys.exit(_INTERRUPTED)
 

@@ -2,14 +2,18 @@
 
 import json
 import math
-import re
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import click
 
 import mvela
-from mvela.cli.terminal import printable
+from mvela.text import guarded, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _WIDTH = 88
 _HIGHLIGHTS = {
@@ -26,24 +30,25 @@ _STOPS = {
     "exhausted": "the space is exhausted",
     "interrupted": "the run was interrupted",
 }
-_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
+_LONGEST_CELL = 32_000  # what spreadsheets hold; of a traceback, the end matters
 
 
-def _landscape(result: "mvela.Result") -> "mvela.Features":
-    """The features of the design, or of all trials if the run had none."""
-    rows = result.decisions[0].evaluations if result.decisions else 0
+def _landscape(result: "mvela.Result", earlier: int) -> "mvela.Features":
+    """The features of the warm start and design, or of all trials if the run had neither."""
+    rows = earlier + (result.decisions[0].evaluations if result.decisions else 0)
     rows = min(rows or len(result.history), mvela.features.catalogue.MAX_ROWS)
     return mvela.analyze(result.history.head(rows))
 
 
-def as_text(problem: "mvela.Problem", result: "mvela.Result") -> str:
-    history, features = result.history, _landscape(result)
+def as_text(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> str:
+    history, features = result.history, _landscape(result, earlier)
     direction = "maximise" if problem.maximize else "minimise"
     lines = [f"Problem: {problem.name} ({history.layout.dimension} parameters, {direction})", ""]
 
     about = features.provenance
     source = history.proposers[0] if len(history) else "no"
+    if earlier:
+        source = "earlier and design" if about["rows"] + about["failed"] > earlier else "earlier"
     relaxed = ", conditions relaxed" if about["inactive"] == "relaxed" else ""
     lines.append(
         f"Landscape of {about['rows']} {source} trials ({about['encoding']} encoding{relaxed})"
@@ -69,14 +74,15 @@ def as_text(problem: "mvela.Problem", result: "mvela.Result") -> str:
     return printable("\n".join(lines))
 
 
-def as_json(problem: "mvela.Problem", result: "mvela.Result") -> str:
-    features = _landscape(result)
+def as_json(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> str:
+    features = _landscape(result, earlier)
     content = {
         "problem": problem.name,
         "maximize": problem.maximize,
         "best_value": _finite_or_none(result.best_value),
         "best_config": result.best_config,
         "evaluations": len(result.history),
+        "warm_start": earlier,
         "failed": int(result.history.failed.sum()),
         "stop_reason": result.stop_reason,
         "decisions": [asdict(decision) for decision in result.decisions],
@@ -94,19 +100,33 @@ def _finite_or_none(value: float) -> float | None:
 def check_new_file(path: Path) -> None:
     """Fail now, before any evaluation is paid for, unless `path` can be created."""
     if path.exists():
-        raise FileExistsError(f"{path} exists and may hold earlier trials; name a new file.")
+        raise FileExistsError(f"{path} exists and may hold earlier work; name a new file.")
     path.touch()
     path.unlink()
 
 
 def write_trials(history: "mvela.Sample", path: Path) -> None:
-    table = history.to_frame().astype(object).map(_cell).rename(columns=_cell)
-    table.to_csv(path, index=False)
+    """Write a table that `read_trials` reads back, direction included."""
+    table, name = history.to_frame(), "direction"
+    while name in table:
+        name = f"trial_{name}"
+    table[name] = "maximize" if history.maximize else "minimize"
+    write_table(table, path)
+
+
+def write_table(table: "pd.DataFrame", path: Path | None) -> None:
+    """Write CSV to a file, or else print it."""
+    safe = table.astype(object).map(_cell).rename(columns=_cell)
+    if path is None:
+        click.echo(printable(safe.to_csv(index=False, lineterminator="\n")), nl=False)
+    else:  # with these line ends, a carriage return in a cell is quoted too
+        safe.to_csv(path, index=False, lineterminator="\r\n", errors="backslashreplace")
 
 
 def _cell(value: Any) -> Any:
     """Keep the choice None apart from a blank, and text from being run as a formula."""
-    if value is None:
-        return "None"
-    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
-    return f"'{value}" if is_formula else value
+    if value == -math.inf:
+        return "-1e999"  # a spreadsheet would take -inf for a formula
+    if isinstance(value, int | float):
+        return value
+    return guarded(str(value)[-_LONGEST_CELL:])

@@ -2,6 +2,6 @@
 
 from mvela.problem.designs import sample
 from mvela.problem.objective import Problem
-from mvela.problem.samples import AllFailedError, Sample
+from mvela.problem.samples import AllFailedError, Sample, Source
 
-__all__ = ["AllFailedError", "Problem", "Sample", "sample"]
+__all__ = ["AllFailedError", "Problem", "Sample", "Source", "sample"]

@@ -20,10 +20,45 @@ MAX_FAILURES_WITHOUT_SUCCESS = 25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Source:
+    """What `read_trials` found, beyond the trials themselves.
+
+    Attributes
+    ----------
+    name, kind, objective : str
+        The file, its format, and the objective's name in it.
+    space : {"given", "stored", "inferred"}
+    rows : int
+        The number of runs in the source: the sample's trials plus all that `left_out` counts.
+    labels : tuple of str
+        What the source calls each trial, such as "trial 7" or "line 9".
+    runs : tuple of tuple of float
+        For each trial, the values that were averaged into it.
+    ignored : mapping
+        Why each unused column is no parameter.
+    notes : tuple of str
+        What had to be decided in reading.
+    """
+
+    name: str
+    kind: str
+    objective: str
+    space: str
+    rows: int
+    labels: tuple[str, ...]
+    runs: tuple[tuple[float, ...], ...]
+    ignored: Mapping[str, str]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"Source({self.name!r}, {self.kind}, {self.rows} rows, {self.space} space)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Sample:
     """Evaluated configurations of one space, in the order of evaluation.
 
-    Make one with `mvela.sample` or `Sample.from_records`.
+    Make one with `mvela.sample`, `mvela.read_trials` or `Sample.from_records`.
 
     Attributes
     ----------
@@ -40,6 +75,8 @@ class Sample:
         The design method or solver behind each trial.
     left_out : mapping
         How many rows of the source were not taken in, by reason.
+    source : Source or None
+        Where `read_trials` got the trials from.
     """
 
     layout: Layout
@@ -50,6 +87,7 @@ class Sample:
     seconds: np.ndarray
     proposers: tuple[str, ...]
     left_out: Mapping[str, int] = field(default_factory=dict)
+    source: Source | None = None
 
     def __post_init__(self) -> None:
         for array in (self.points, self.values, self.seconds):
@@ -106,8 +144,19 @@ class Sample:
 
     def head(self, n: int) -> "Sample":
         """Return the first `n` trials."""
-        columns = ("points", "values", "errors", "seconds", "proposers")
-        return replace(self, **{name: getattr(self, name)[:n] for name in columns})
+        return self.take(np.arange(len(self))[:n])
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        """Return the trials with these indices, as a sample without a source."""
+        return Sample(
+            self.layout,
+            self.points[rows],
+            self.values[rows],
+            self.maximize,
+            tuple(self.errors[row] for row in rows),
+            self.seconds[rows],
+            tuple(self.proposers[row] for row in rows),
+        )
 
     def in_layout(self, layout: Layout) -> "Sample":
         """Return the same trials in another space that contains them, such as a wider one."""
@@ -151,6 +200,9 @@ class Sample:
             f"Sample({len(self)} trials, {self.failed.sum()} failed, "
             f"{len(self.layout.names)} parameters, {'maximize' if self.maximize else 'minimize'})"
         )
+
+    def _repr_html_(self) -> str:
+        return f"<p>{self!r}</p>{self.to_frame().to_html(max_rows=10, max_cols=20, na_rep='')}"
 
     def to_frame(self) -> "pd.DataFrame":
         """Return a column for each parameter, then `value`, `error`, `seconds` and `proposer`.

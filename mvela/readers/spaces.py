@@ -1,4 +1,4 @@
-"""Search spaces from files."""
+"""Search spaces from and to files."""
 
 import json
 import math
@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 from ConfigSpace import ConfigurationSpace
 from ConfigSpace.read_and_write.dictionary import HYPERPARAMETER_DECODERS
@@ -20,6 +21,7 @@ from mvela.readers.pcs import space_from_pcs
 MAX_BYTES = 5_000_000
 _RENAMED = {"default": "default_value", "probabilities": "weights"}
 _SECTIONS = ("hyperparameters", "conditions", "forbiddens")
+_LISTS = ("choices", "sequence", "weights")
 _DESCRIPTIVE = ("name", "python_module_version", "format_version", "json_format_version", "seed")
 
 
@@ -48,6 +50,27 @@ def read_space(path: str | PathLike[str]) -> ConfigurationSpace:
     except (ValueError, TypeError, AttributeError, RecursionError, yaml.YAMLError) as error:
         cause = f" ({error.__cause__})" if error.__cause__ else ""
         raise ValueError(f"{path}: {error}{cause}") from error
+
+
+def write_space(space: ConfigurationSpace, path: str | PathLike[str]) -> None:
+    """Write a space as YAML that is easy to edit and that `read_space` reads."""
+    checks.instance_of("space", space, ConfigurationSpace)
+    checks.one_of("suffix for a space,", Path(path).suffix.lower(), (".yaml", ".yml"))
+    serialised = space.to_serialized_dict()
+    # A default would only stand in the way of narrowing a range, unless it has to avoid a clause.
+    skipped = ("name",) if space.forbidden_clauses else ("name", "default_value")
+    content = {section: serialised[section] for section in _SECTIONS if serialised[section]}
+    content["hyperparameters"] = {
+        entry["name"]: {
+            key: list(value) if key in _LISTS and value else value
+            for key, value in entry.items()
+            if key not in skipped and not (key in ("meta", "weights") and value is None)
+        }
+        for entry in serialised["hyperparameters"]
+    }
+    style: dict[str, Any] = {"sort_keys": False, "default_flow_style": None, "width": 200}
+    text = yaml.dump(content, Dumper=_YamlDumper, allow_unicode=True, **style)
+    Path(path).write_text(text, encoding="utf-8")
 
 
 def space_from_dict(content: Any) -> ConfigurationSpace:
@@ -108,10 +131,22 @@ class _YamlLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-_YamlLoader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+class _YamlDumper(yaml.SafeDumper):
+    """Writes what `_YamlLoader` reads, without anchors."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_TUPLE = "tag:yaml.org,2002:python/tuple"
+_EXPONENT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
+yaml.add_implicit_resolver(
+    "tag:yaml.org,2002:float", _EXPONENT, "-+.0123456789", _YamlLoader, _YamlDumper
 )
 _YamlLoader.add_constructor(
-    "tag:yaml.org,2002:python/tuple",
-    lambda loader, node: tuple(loader.construct_sequence(node, deep=True)),
+    _TUPLE, lambda loader, node: tuple(loader.construct_sequence(node, deep=True))
+)
+_YamlDumper.add_representer(tuple, lambda dumper, data: dumper.represent_sequence(_TUPLE, data))
+_YamlDumper.add_multi_representer(
+    np.generic, lambda dumper, data: dumper.represent_data(data.item())
 )

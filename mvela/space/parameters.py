@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 from ConfigSpace import hyperparameters as cs
 
-_ROUNDING = 1e-9  # how far past a bound a stored value may lie, as a share of the bound
+BOUND_DECIMALS = 13  # ConfigSpace rounds a float's bounds to this many
+_ROUNDING = 1e-9
+_SINGLE_PRECISION = 1e-7  # trackers store 0.1 as 0.10000000149
+_BRACKETS = str.maketrans("[]", "()", " ")
 _PRIOR_DRAWS = 4096
 _FLOAT_CANDIDATES = 8
 
@@ -75,7 +78,8 @@ class Number:
         except (TypeError, ValueError):
             raise ValueError(f"{value!r} is not a number") from None
         code = min(max(number, self.lower), self.upper)
-        if not math.isclose(code, number, rel_tol=_ROUNDING):
+        share = _ROUNDING if self.integer else _SINGLE_PRECISION
+        if not math.isclose(code, number, rel_tol=share, abs_tol=10.0**-BOUND_DECIMALS):
             bounds = [self.decode(self.lower), self.decode(self.upper)]
             raise ValueError(f"{value!r} is outside {bounds}")
         if self.integer and abs(code - round(code)) > _ROUNDING:
@@ -133,10 +137,12 @@ class Choice:
 
 def _spelling(value: Any) -> float | str:
     """What is left of a value in a table: "3", 3 and 3.0 agree, as do (8, 4) and [8, 4]."""
-    text = str(tuple(value) if isinstance(value, list) else value)
+    text = str(value).strip()
     with suppress(ValueError):
-        return float(text)
-    return text.strip().casefold()
+        return float(f"{float(text):.12g}")  # steps of 0.1 add up to 0.30000000000000004
+    if text.startswith(("(", "[")):
+        text = text.translate(_BRACKETS).replace(",)", ")")
+    return text.casefold()
 
 
 Parameter = Number | Choice

@@ -21,23 +21,33 @@ def encode_configs(layout: Layout, configs: Sequence[Mapping[str, Any]]) -> np.n
             raise TypeError(f"Row {row}: a configuration must be a dict, got {config!r}.")
         if unknown := [name for name in config if name not in known]:
             raise ValueError(f"Row {row}: the space has no parameter {unknown[0]!r}.")
+    points, faults = points_and_faults(layout, configs)
+    if faults:
+        raise ValueError(f"Row {min(faults)}{faults[min(faults)]}")
+    return points
 
+
+def points_and_faults(
+    layout: Layout, configs: Sequence[Mapping[str, Any]]
+) -> tuple[np.ndarray, dict[int, str]]:
+    """Return the points, and for each row outside the space the words that follow its name."""
+    faults: dict[int, str] = {}
     points = np.full((len(configs), len(layout.names)), np.nan)
     masked = points.copy()
     for column, parameter in enumerate(layout.parameters):
         active = np.broadcast_to(layout.is_active(column, masked), len(configs))
-        for row, config in enumerate(configs):
+        for row, (config, needed) in enumerate(zip(configs, active.tolist(), strict=True)):
             try:
-                points[row, column] = _encode(parameter, config, active[row])
+                points[row, column] = _encode(parameter, config, needed)
             except ValueError as error:
-                if active[row]:
-                    raise ValueError(f"Row {row}, parameter {parameter.name!r}: {error}.") from None
+                if needed:
+                    faults.setdefault(row, f", parameter {parameter.name!r}: {error}.")
         masked[active, column] = points[active, column]
 
     for clause, source in zip(layout.forbidden, layout.space.forbidden_clauses, strict=True):
-        if len(rows := np.flatnonzero(clause.holds(masked.T))):
-            raise ValueError(f"Row {rows[0]} is ruled out by the space: {source}.")
-    return points
+        for row in np.flatnonzero(clause.holds(masked.T)).tolist():
+            faults.setdefault(row, f" is ruled out by the space: {source}.")
+    return points, faults
 
 
 def _encode(parameter: Parameter, config: Mapping[str, Any], active: bool) -> float:

@@ -1,0 +1,124 @@
+"""`mvela analyze` and `mvela features`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import mvela
+from mvela.cli import output
+from mvela.cli.sources import FILE, NEW_FILE, SOURCE, comma_separated, reading_options
+from mvela.cli.terminal import progress_bar
+from mvela.text import printable
+
+
+@click.command()
+@click.argument("file", type=SOURCE)
+@reading_options
+@click.option("--html", "page", type=NEW_FILE, help="Also write the report, with plots, here.")
+@click.option("--save-space", type=NEW_FILE, help="Write the space to this new YAML file.")
+@click.option("--budget", default=100, help="Further evaluations to recommend a solver for.")
+@click.option("--selector", type=FILE, help="A saved selector to recommend with.")
+@click.option("--seed", default=0, help="For the resampling.")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+def analyze(
+    file: Path,
+    page: Path | None,
+    save_space: Path | None,
+    budget: int,
+    selector: Path | None,
+    seed: int,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Explain the landscape of the trials in FILE, and recommend a solver.
+
+    \b
+    mvela analyze study.db --html report.html
+    mvela analyze runs.csv --objective val_loss --minimize
+
+    FILE is an Optuna database or journal, a SMAC output folder, or a CSV, TSV, xlsx or Parquet
+    table, such as an export of Optuna, scikit-learn, W&B, MLflow or Ray Tune.
+    """
+    if save_space:
+        output.check_new_file(save_space)
+    sample = mvela.read_trials(file, **reading)
+    chooser = mvela.Selector.load(selector) if selector else None
+    report = mvela.explain(sample, budget, selector=chooser, seed=seed)
+    if page:
+        report.save(page)
+    if save_space:
+        mvela.write_space(sample.space, save_space)
+    click.echo(json.dumps(report.to_dict(), indent=2, default=repr) if as_json else repr(report))
+    for path in filter(None, (page, save_space)):
+        click.echo(printable(f"Wrote {path}"), err=True)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=SOURCE)
+@reading_options
+@click.option(
+    "--sets",
+    metavar="A,B",
+    callback=comma_separated,
+    help="Sets, features or patterns; by default the default sets.",
+)
+@click.option("--encoding", default="target", help="How categoricals become numbers.")
+@click.option("--seed", default=0, help="For the values of inactive parameters.")
+@click.option("--output", "table", type=NEW_FILE, help="A new CSV file; by default it is printed.")
+def features(
+    files: tuple[Path, ...],
+    sets: list[str] | None,
+    encoding: str,
+    seed: int,
+    table: Path | None,
+    **reading: Any,
+) -> None:
+    """Write a CSV table with a row of landscape features for each of FILES.
+
+    A file that cannot be read gets a row with its error, and the exit status is then 1.
+    """
+    import pandas as pd
+
+    names = mvela.features.names(sets)
+    if table:
+        output.check_new_file(table)
+    rows, bar = [], progress_bar(shown=len(files) > 1)
+    with bar:
+        task = bar.add_task("Reading", total=len(files), note="")
+        for file in files:
+            row: dict[str, Any] = {"file": str(file)}
+            try:
+                sample = mvela.read_trials(file, **reading)
+            except (ValueError, OSError) as error:
+                row["error"] = str(error)
+            else:
+                found = mvela.analyze(sample, sets=sets, encoding=encoding, seed=seed)
+                reasons = (f"{name}: {reason}" for name, reason in found.undefined.items())
+                row |= {**found, "undefined": "; ".join(reasons), "trials": len(sample)}
+                row |= {
+                    "failed": int(sample.failed.sum()),
+                    "left_out": sum(sample.left_out.values()),
+                }
+                row["parameters"] = ", ".join(sample.layout.names)
+            rows.append(row)
+            bar.advance(task)
+    errors = [row["error"] for row in rows if "error" in row]
+    if len(errors) < len(rows):
+        columns = [
+            "file",
+            "trials",
+            "failed",
+            "left_out",
+            *names,
+            "parameters",
+            "undefined",
+            "error",
+        ]
+        output.write_table(pd.DataFrame(rows, columns=columns, dtype=object), table)
+    for message in errors:
+        click.echo(printable(f"Error: {message}"), err=True)
+    if errors:
+        sys.exit(1)

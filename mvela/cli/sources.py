@@ -1,0 +1,58 @@
+"""The options that say how to read a file of trials."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+SOURCE = click.Path(exists=True, path_type=Path)
+
+
+def joined(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Join options into one decorator."""
+
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def comma_separated(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    return None if text is None else [name.strip() for name in text.split(",")]
+
+
+def _fidelity(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    return text if text in (None, "all") else click.FLOAT.convert(text, option, context)
+
+
+# Each of these is an argument of `read_trials`.
+selection_options = joined(
+    click.option("--objective", metavar="NAME", help="The objective's column or metric."),
+    click.option(
+        "--parameters",
+        metavar="A,B",
+        callback=comma_separated,
+        help="The parameters to use, if not those taken by default.",
+    ),
+    click.option(
+        "--fidelity",
+        metavar="LEVEL",
+        callback=_fidelity,
+        help="The fidelity to use, or all; by default the highest.",
+    ),
+    click.option("--study", metavar="NAME", help="The study or sheet, if there are several."),
+)
+reading_options = joined(
+    click.option("--space", type=FILE, help="JSON, YAML or PCS; by default stored or inferred."),
+    click.option(
+        "--maximize/--minimize",
+        default=None,
+        help="The direction, unless the file stores it.",
+    ),
+    selection_options,
+)

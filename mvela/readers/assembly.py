@@ -1,0 +1,198 @@
+"""From a source's runs to a sample: states, seeds, fidelities, the space and repeats."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from mvela.problem import Sample, Source
+from mvela.problem.objective import Outcome
+from mvela.readers.inference import SWITCH, infer_space
+from mvela.readers.runs import (
+    FAILED,
+    FINISHED,
+    MAX_PARAMETERS,
+    PRUNED,
+    Log,
+    Request,
+    Run,
+    argument,
+    choose,
+    find,
+    key,
+    quoted,
+)
+from mvela.space import Choice, Layout
+from mvela.space.records import points_and_faults
+from mvela.text import counted, listing
+
+REPEATS = "averaged with a run of the same setting"
+UNPLACED = "failed with missing or foreign parameters"
+_SEED = re.compile(r"(.*[_./:])?(seed|random_state)|(cv_)?fold|repeat|rep|replicate|repetition")
+_SAME_LEVEL = 0.005  # so that a fidelity can be named as it is printed
+
+
+def assemble(
+    log: Log, request: Request, name: str, maximize: bool, fidelity: float | str | None
+) -> Sample:
+    left_out = Counter(log.left_out)
+    rows = len(log.runs) + left_out.total()
+    for run in log.runs:
+        if run.state == FINISHED and not math.isfinite(run.value):
+            run.state = FAILED if run.config else "finished without a value or parameters"
+    _check_for_successes(log)
+    _select_parameters(log, request)
+    space = request.space or log.space or infer_space(log)
+    layout = Layout(space)
+
+    left_out.update(run.state for run in log.runs if run.state not in (FINISHED, FAILED))
+    if left_out[PRUNED]:
+        log.notes.append(
+            "Pruned trials have no final value. Those that survived are the better ones, so the "
+            "landscape looks kinder than it is."
+        )
+    runs = [run for run in log.runs if run.state in (FINISHED, FAILED)]
+    kept = _at_one_fidelity(log, runs, fidelity)
+    left_out[f"at another {log.fidelity}"] = len(runs) - len(kept)
+    runs, points = _placed(log, kept, layout)
+    left_out[UNPLACED] = len(kept) - len(runs)
+
+    groups: dict[bytes | int, list[int]] = defaultdict(list)
+    for row, (run, point) in enumerate(zip(runs, layout.mask(points), strict=True)):
+        groups[point.tobytes() if run.state == FINISHED else row].append(row)
+    left_out[REPEATS] = len(runs) - len(groups)
+    firsts = [group[0] for group in groups.values()]
+    repeats = tuple(tuple(runs[row].value for row in group) for group in groups.values())
+    sample = Sample.from_outcomes(
+        layout,
+        points[firsts],
+        [_outcome(runs[row], values) for row, values in zip(firsts, repeats, strict=True)],
+        [runs[row].proposer for row in firsts],
+        maximize,
+    )
+    origin = "given" if request.space else "stored" if log.space else "inferred"
+    labels = tuple(runs[row].label for row in firsts)
+    notes = tuple(dict.fromkeys(log.notes))
+    source = Source(
+        name, log.kind, log.objective, origin, rows, labels, repeats, log.ignored, notes
+    )
+    return replace(sample, left_out=dict(+left_out), source=source)
+
+
+def _outcome(run: Run, values: tuple[float, ...]) -> Outcome:
+    if run.state == FAILED:
+        return Outcome(math.nan, run.error or "The run failed or has no value.", run.seconds)
+    # Averaging the differences keeps equal values exactly equal.
+    return Outcome(run.value + fmean(value - run.value for value in values), None, run.seconds)
+
+
+def _check_for_successes(log: Log) -> None:
+    states = Counter(run.state for run in log.runs)
+    if not states[FINISHED]:
+        found = listing(f"{count:,} {state}" for state, count in states.items()) or "no runs"
+        raise ValueError(f"no trial has finished with a value of {log.objective!r}: {found}.")
+
+
+def _select_parameters(log: Log, request: Request) -> None:
+    """Leave only parameters in the configurations, under the names that the space gives them."""
+    finished = [run for run in log.runs if run.state == FINISHED]
+    names = list(dict.fromkeys(name for run in log.runs for name in run.config))
+    space = request.space or log.space
+
+    def varies(name: str) -> bool:
+        return len(
+            {run.config.get(name, math.nan) for run in log.runs if name in run.config}
+        ) > 1 or (0 < sum(name in run.config for run in finished) < len(finished))
+
+    asked = [find(name, names) for name in request.parameters or ()]
+    if log.declared or not log.blank_may_be_none:  # a table has checked its columns already
+        asked = [
+            choose("parameter", "parameters", name, names) for name in request.parameters or ()
+        ]
+    renamed = {}
+    for name in names:
+        if request.parameters and name not in asked:
+            log.ignored[name] = "not asked for"
+        elif space and (declared := find(name, space)):
+            renamed[name] = declared
+        elif name not in asked and _SEED.fullmatch(key(name)):
+            log.ignored[name] = "seeds"
+        elif not varies(name) and (space or not (log.searched or asked)):
+            log.ignored[name] = "constant"
+        elif not space:
+            renamed[name] = name
+        elif any(name in run.config for run in finished):
+            raise ValueError(
+                f"the parameter {name!r} varies in it but is not in the space; add it there, or "
+                f"list those to use with {argument('parameters')}."
+            )
+    if len(renamed) > MAX_PARAMETERS:
+        raise ValueError(f"it has {len(renamed):,} parameters, but {MAX_PARAMETERS} are allowed.")
+    if not any(name in run.config for name in renamed for run in finished):
+        others = f" Left aside: {quoted(log.ignored)}." if log.ignored else ""
+        where = "of the space is in it" if space else "varies in it"
+        raise ValueError(f"no parameter {where}; list them with {argument('parameters')}.{others}")
+    for run in log.runs:
+        run.config = {renamed[name]: value for name, value in run.config.items() if name in renamed}
+        if run.state == FINISHED and not run.config:
+            run.state = "finished without parameters"
+
+
+def _at_one_fidelity(log: Log, runs: list[Run], wanted: float | str | None) -> list[Run]:
+    """Keep the highest level or the wanted one; for "all", each setting's own highest."""
+    levels = Counter(r.fidelity for r in runs if r.state == FINISHED and not math.isnan(r.fidelity))
+    summary = listing(f"{level:.4g} ({levels[level]:,})" for level in sorted(levels, reverse=True))
+    if wanted == "all":
+        highest: dict[frozenset, float] = defaultdict(lambda: -math.inf)
+        settings = [frozenset(run.config.items()) for run in runs]
+        for setting, run in zip(settings, runs, strict=True):
+            if run.state == FINISHED:
+                highest[setting] = max(highest[setting], run.fidelity)
+        if len(levels) > 1:
+            log.notes.append(f"As asked, levels of {log.fidelity} are mixed: {summary}.")
+        return [run for s, run in zip(settings, runs, strict=True) if not run.fidelity < highest[s]]
+    level = max(levels, default=None)
+    if wanted is not None:
+        level = min(levels, key=lambda level: abs(level - float(wanted)), default=None)
+        if level is None or not math.isclose(level, float(wanted), rel_tol=_SAME_LEVEL):
+            raise ValueError(f"no trial finished at fidelity {wanted}; it has {summary or 'none'}.")
+    if level is None:
+        return runs
+    if len(levels) > 1:
+        log.notes.append(
+            f"Only trials at {log.fidelity} {level:.4g} are used. Finished runs by level: {summary}. "
+            f"Name another, or all, with {argument('fidelity')}."
+        )
+    # A run that failed on the way to this level would not have reached it.
+    return [
+        r for r in runs if r.fidelity == level or (r.state == FAILED and not r.fidelity > level)
+    ]
+
+
+def _placed(log: Log, runs: list[Run], layout: Layout) -> tuple[list[Run], np.ndarray]:
+    """Return the runs that lie in the space, and their points. Only failed ones may lie outside."""
+    seen = {name for run in runs for name in run.config}
+    for parameter in layout.parameters:
+        name, switch = parameter.name, SWITCH.format(parameter.name)
+        choices = parameter.choices if isinstance(parameter, Choice) else []
+        for run in runs if switch in layout.space and switch not in seen else ():
+            run.config[switch] = name in run.config
+        for blank in ("", None, "None"):
+            if blank in choices and (log.blank_may_be_none or blank == ""):
+                for run in runs:
+                    run.config.setdefault(name, blank)
+    points, faults = points_and_faults(layout, [run.config for run in runs])
+    if outside := [row for row in sorted(faults) if runs[row].state == FINISHED]:
+        first, *rest = (f"{runs[row].label}{faults[row]}" for row in outside)
+        more = f" {counted(len(rest), 'more trial')} do not fit, next {rest[0]}" if rest else ""
+        raise ValueError(first + more)
+    if faults:
+        row = min(faults)
+        log.notes.append(
+            f"The first failed run outside the space is {runs[row].label}{faults[row]}"
+        )
+    inside = [row for row in range(len(runs)) if row not in faults]
+    return [runs[row] for row in inside], points[inside]

@@ -1,0 +1,105 @@
+"""One parameter's kind, range and scale, from its values or from what Optuna declared."""
+
+import math
+import re
+from collections import Counter
+from typing import Any
+
+import ConfigSpace as cs
+import numpy as np
+from ConfigSpace.hyperparameters import Hyperparameter
+
+from mvela.readers.cells import FEW_LEVELS, is_number
+from mvela.readers.runs import argument
+from mvela.space.parameters import BOUND_DECIMALS
+
+MAX_CHOICES = 1_000
+_MAX_STEPS = 100
+_LOG_RATIO = 8  # between the bounds, below which a log scale changes little
+_LEARNING_RATE = re.compile(r"(.*[_./:])?(lr|learning_rate)", re.IGNORECASE)
+_EXACT_INTEGERS = 2**53
+
+
+def inferred_parameter(name: str, values: list[Any], notes: list[str]) -> Hyperparameter:
+    # Tables write the integers of a column with blanks as floats.
+    levels = [int(v) if _is_whole(v) else v for v in Counter(values)]
+    if not all(map(is_number, levels)) or not all(map(math.isfinite, levels)):
+        if sum(map(is_number, levels)) > FEW_LEVELS:
+            notes.append(f"{name!r} mixes numbers with other values, so each counts as a choice.")
+        return _choices(name, sorted(levels, key=_sort_key))
+    levels.sort()
+    low, high, whole = levels[0], levels[-1], all(map(_is_whole, levels))
+    consecutive = whole and high - low + 1 == len(levels)
+    if len(levels) <= min(FEW_LEVELS, len(values) / 2) and not consecutive:
+        return _choices(name, levels if whole else list(map(float, levels)), ordered=True)
+    return _number(name, low, high, whole, _looks_logarithmic(name, np.array(levels, float)), notes)
+
+
+def declared_parameter(
+    name: str, ranges: list[dict[str, Any]], values: list[Any], notes: list[str]
+) -> Hyperparameter:
+    """The union of all ranges that a study has used for a parameter."""
+    if any("choices" in each for each in ranges):
+        return _choices(name, [*(c for each in ranges for c in each.get("choices", ())), *values])
+    # A trial that was enqueued by hand may lie outside the range, or between its steps.
+    low = min(*values, *(each["low"] for each in ranges))
+    high = max(*values, *(each["high"] for each in ranges))
+    whole = all(each["integer"] for each in ranges)
+    if len(ranges) > 1:
+        notes.append(f"The range of {name!r} changed during the study; the space has the union.")
+    if steps := [each["step"] for each in ranges if each["step"]]:
+        if len(steps) == len(ranges) and (high - low) / min(steps) < _MAX_STEPS:
+            grids = (np.arange(r["low"], r["high"] + r["step"] / 2, r["step"]) for r in ranges)
+            points = np.concatenate([*grids, values]).tolist()
+            levels = {round(x) if whole else float(f"{round(x, 15):.12g}") for x in points}
+            return _choices(name, sorted(levels), ordered=True)
+        notes.append(f"The step {steps[0]:g} of {name!r} was dropped; it counts as a plain range.")
+    return _number(name, low, high, whole, all(each["log"] for each in ranges), notes)
+
+
+def _is_whole(value: Any) -> bool:
+    return is_number(value) and abs(value) < _EXACT_INTEGERS and value % 1 == 0
+
+
+def _sort_key(value: Any) -> tuple[bool, Any]:
+    return (False, value) if is_number(value) else (True, str(value))
+
+
+def _looks_logarithmic(name: str, levels: np.ndarray) -> bool:
+    """Whether the values are likelier as log-uniform draws than as uniform ones."""
+    low, high = levels[0], levels[-1]
+    if low <= 0 or high < _LOG_RATIO * low:
+        return False
+    if _LEARNING_RATE.fullmatch(name):  # whose values an optimizer may have crowded at the top
+        return True
+    return bool(np.log(levels).mean() + math.log(math.log(high / low)) < math.log(high - low))
+
+
+def _choices(name: str, levels: list[Any], ordered: bool = False) -> Hyperparameter:
+    levels = list(dict.fromkeys(levels))
+    if len(levels) > MAX_CHOICES:
+        odd = next((level for level in levels if not is_number(level)), levels[0])
+        raise ValueError(
+            f"{name!r} has {len(levels):,} different values, such as {odd!r}, but a categorical "
+            f"may have {MAX_CHOICES:,}; leave it out with {argument('parameters')}."
+        )
+    if len(levels) == 1:
+        return cs.Constant(name, levels[0])
+    return (cs.OrdinalHyperparameter if ordered else cs.CategoricalHyperparameter)(name, levels)
+
+
+def _number(
+    name: str, low: float, high: float, whole: bool, log: bool, notes: list[str]
+) -> Hyperparameter:
+    if low == high:
+        return cs.Constant(name, int(low) if whole else low)
+    if whole:
+        return cs.Integer(name, (int(low), int(high)), log=log)
+    # Widen what ConfigSpace would otherwise round inwards.
+    unit = 10.0**-BOUND_DECIMALS
+    low = low if round(low, BOUND_DECIMALS) <= low else low - unit
+    high = high if round(high, BOUND_DECIMALS) >= high else high + unit
+    if log and round(low, BOUND_DECIMALS) <= 0:
+        notes.append(f"{name!r} is on a linear scale: ConfigSpace has no log bound below {unit:g}.")
+        log = False
+    return cs.Float(name, (low, high), log=log)

@@ -1,0 +1,157 @@
+"""`read_trials`: tell what kind a source is, and hand it to its reader."""
+
+import sqlite3
+import zipfile
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ConfigSpace import ConfigurationSpace
+
+from mvela import checks
+from mvela.problem import Sample
+from mvela.readers import optuna, smac, tables
+from mvela.readers.assembly import assemble
+from mvela.readers.exports import log_from_table
+from mvela.readers.runs import Log, Request, check_size
+from mvela.readers.spaces import read_space
+
+_REFUSED = {
+    b"\x80": "this is a pickle, which could run code when opened; export the trials as CSV.",
+    b"\xd0\xcf\x11\xe0": "this is an old or encrypted workbook; save it as xlsx or CSV.",
+    b"\x1f\x8b": "this file is compressed; unpack it first.",
+}
+# What the libraries behind the readers raise for a damaged file.
+_DAMAGE = (sqlite3.Error, zipfile.BadZipFile, SyntaxError, LookupError, TypeError, RecursionError)
+
+
+def read_trials(
+    source: Any,
+    *,
+    space: ConfigurationSpace | str | PathLike[str] | None = None,
+    objective: str | None = None,
+    maximize: bool | None = None,
+    parameters: Sequence[str] | None = None,
+    fidelity: float | str | None = None,
+    study: str | None = None,
+) -> Sample:
+    """Read trials that another tool, or mvela, has run. The source is never altered.
+
+    Parameters
+    ----------
+    source : path, DataFrame, Optuna study, fitted scikit-learn search or its `cv_results_`
+        The path of an Optuna database or journal, a SMAC output folder, or a CSV, TSV, xlsx or
+        Parquet table.
+    space : ConfigurationSpace or path, optional
+        By default the one that the source stores, or else one inferred from the trials.
+    objective : str, optional
+        The column or metric. Needed unless the source has just one by its own convention.
+    maximize : bool, optional
+        Needed unless the source stores the direction or its convention fixes it.
+    parameters : list of str, optional
+        The parameters to use, where the columns taken by default are not the right ones.
+    fidelity : float or "all", optional
+        The level to use where there are several; by default the highest.
+    study : str, optional
+        The study of a database or journal, or the sheet of a workbook, that has several.
+
+    Returns
+    -------
+    Sample
+        Finished and failed trials in the order of evaluation, with repeats of a setting averaged.
+        `left_out` counts the other rows, and `source` tells what was decided in reading.
+
+    Examples
+    --------
+    >>> table = {"depth": [2, 5, 9], "loss": [0.4, None, 0.2]}
+    >>> read_trials(table, objective="loss", maximize=False)
+    Sample(3 trials, 1 failed, 1 parameters, minimize)
+    """
+    if isinstance(space, str | PathLike):
+        space = read_space(space)
+    for label, value, kind in (
+        ("space", space, ConfigurationSpace),
+        ("objective", objective, str),
+        ("study", study, str),
+    ):
+        if value is not None:
+            checks.instance_of(label, value, kind)
+    if not (fidelity is None or fidelity == "all" or isinstance(fidelity, Real)):
+        raise ValueError(f"fidelity must be a number or 'all', got {fidelity!r}.")
+    maximize = None if maximize is None else checks.flag("maximize", maximize)
+    names = None if parameters is None else checks.names("parameters", parameters)
+    request = Request(space, objective, names, study)
+    name = str(source) if isinstance(source, str | PathLike) else type(source).__name__
+    try:
+        log = _read_log(source, request)
+        return assemble(log, request, name, _direction(log, maximize), fidelity)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error
+
+
+def _read_log(source: Any, request: Request) -> Log:
+    if isinstance(source, str | PathLike):
+        try:
+            return _log_from_path(Path(str(source).removeprefix("sqlite:///")), request)
+        except UnicodeDecodeError:
+            raise ValueError("it is not UTF-8 text; save it as UTF-8.") from None
+        except _DAMAGE as error:
+            raise ValueError(f"it is damaged or incomplete ({error!r}).") from error
+    if hasattr(source, "get_trials"):
+        return optuna.log_from_study(source, request)
+    import pandas as pd
+
+    source = getattr(source, "cv_results_", source)
+    if isinstance(source, Mapping):
+        source = pd.DataFrame({name: _unmasked(cells) for name, cells in source.items()})
+    if not isinstance(source, pd.DataFrame):
+        raise TypeError(
+            "source must be a path, a DataFrame, an Optuna study, or a fitted scikit-learn search "
+            f"or its cv_results_, got {type(source).__name__}."
+        )
+    return log_from_table(tables.table_from_frame(source), request)
+
+
+def _unmasked(cells: Any) -> Any:
+    return cells.astype(object).filled(np.nan) if np.ma.isMaskedArray(cells) else cells
+
+
+def _log_from_path(path: Path, request: Request) -> Log:
+    if path.is_dir():
+        path = smac.history_in(path)
+    with path.open("rb") as file:
+        start = file.read(64).removeprefix(b"\xef\xbb\xbf")
+    if start.startswith(b"SQLite format 3"):  # only one of its studies is loaded
+        return optuna.log_from_database(path, request)
+    check_size(size=path.stat().st_size)
+    for signature, cause in _REFUSED.items():
+        if start.startswith(signature):
+            raise ValueError(cause)
+    if start.startswith(b'{"op_code"'):
+        return optuna.log_from_journal(path, request)
+    if path.suffix.lower() in (".json", ".jsonl"):
+        return smac.log_from_smac(path, request)
+    if start.startswith(b"PAR1") and path.suffix.lower() not in (".csv", ".tsv"):
+        return log_from_table(tables.table_from_parquet(path), request)
+    if start.startswith(b"PK\x03\x04"):
+        return log_from_table(tables.table_from_workbook(path, request.study), request)
+    if b"\x00" in start:
+        raise ValueError("it is not UTF-8 text; save it as UTF-8.")
+    return log_from_table(tables.table_from_text(path), request)
+
+
+def _direction(log: Log, maximize: bool | None) -> bool:
+    if log.maximize is None:
+        if maximize is None:
+            raise ValueError(
+                f"it does not say whether a higher or a lower {log.objective!r} is better; pass "
+                "maximize=True or False (--maximize or --minimize)."
+            )
+        return maximize
+    if maximize not in (None, log.maximize):
+        stored, asked = ("maximise", "minimise") if log.maximize else ("minimise", "maximise")
+        raise ValueError(f"its direction is to {stored} {log.objective!r}, not to {asked} it.")
+    return log.maximize

@@ -1,0 +1,79 @@
+"""A finding, the numbers behind it, their intervals and their place among reference problems."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+RESAMPLES = 200
+REFERENCE_FILE = Path(__file__).with_name("reference.json")
+_TAILS = (0.025, 0.975)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A number with its 95 % resampling interval. Either is NaN where the data do not define it.
+
+    `place` is the share of the reference problems with a lower value, if they have this measure.
+    `biased` says that a clustered sample distorts it.
+    """
+
+    name: str
+    meaning: str
+    value: float
+    low: float
+    high: float
+    place: float | None = None
+    biased: bool = False
+
+    @classmethod
+    def from_draws(cls, name: str, meaning: str, value: float, draws: ArrayLike) -> "Measure":
+        low, high = np.quantile(np.asarray(draws, dtype=float), _TAILS).tolist()
+        return cls(name, meaning, float(value), min(low, float(value)), max(high, float(value)))
+
+    def placed(self, rows: int) -> "Measure":
+        values = np.array(_reference()[reference_size(rows)].get(self.name, []))
+        if len(values) == 0 or math.isnan(self.value):
+            return self
+        value = float(f"{self.value:.3g}")  # as the reference is stored, so that ties are ties
+        return replace(self, place=float((values < value).mean() + (values == value).mean() / 2))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the trials say on a topic: a verdict in a word or two, a sentence, and the evidence."""
+
+    topic: str
+    verdict: str
+    text: str
+    evidence: tuple[Measure, ...] = ()
+
+
+def bootstrap(
+    statistic: Callable[[np.ndarray], ArrayLike], rows: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a statistic of all row indices, and of each resample of them."""
+    draws = [statistic(rng.integers(rows, size=rows)) for _ in range(RESAMPLES)]
+    return np.asarray(statistic(np.arange(rows))), np.array(draws)
+
+
+def share_of(name: str, meaning: str, flags: np.ndarray, rng: np.random.Generator) -> Measure:
+    share = flags.mean()
+    draws = rng.binomial(len(flags), share, RESAMPLES) / len(flags)
+    return Measure.from_draws(name, meaning, share, draws)
+
+
+def reference_size(rows: int) -> int:
+    """Features depend on the number of trials, so compare with the nearest size of design."""
+    return min(_reference(), key=lambda size: abs(math.log(size / rows)))
+
+
+@cache
+def _reference() -> dict[int, dict[str, list[float]]]:
+    sizes = json.loads(REFERENCE_FILE.read_text(encoding="utf-8"))
+    return {int(size): measures for size, measures in sizes.items()}

@@ -1,0 +1,115 @@
+"""`explain`, and the report that it returns."""
+
+import html
+import math
+from dataclasses import asdict, dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from mvela import checks
+from mvela.problem import Sample
+from mvela.report import wording
+from mvela.report.advice import Advice, advise
+from mvela.report.evidence import Finding, Measure
+from mvela.report.findings import findings_and_cautions
+from mvela.report.survey import Survey
+from mvela.selection import Selector
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """What a sample shows. It prints as text, and a notebook shows the page.
+
+    Attributes
+    ----------
+    findings : dict
+        A `Finding` for each topic that the sample can speak on.
+    cautions : tuple of str
+        Too few trials, no signal, or a clustered sample.
+    importance : tuple of Measure
+        Each parameter's share, the largest first; empty if the sample shows no signal.
+    advice : Advice
+        The `solver` to continue with, its `reason`, `scores` and `caveats`.
+    """
+
+    sample: Sample
+    findings: dict[str, Finding]
+    cautions: tuple[str, ...]
+    importance: tuple[Measure, ...] = field(repr=False)
+    advice: Advice
+
+    def __repr__(self) -> str:
+        return wording.as_text(self)
+
+    def to_html(self) -> str:
+        """Return one page with its plots embedded; it needs no server, script or network."""
+        from mvela.report.page import as_html
+
+        return as_html(self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the page."""
+        checks.one_of("suffix for a report,", Path(path).suffix.lower(), (".html", ".htm"))
+        Path(path).write_text(self.to_html(), encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        style = "width:100%;height:44rem;border:0"  # a frame keeps the page's styles to itself
+        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the content as plain data, with None for an undefined number."""
+        sample, source = self.sample, self.sample.source
+        about = ("name", "kind", "objective", "space", "rows", "ignored", "notes")
+        content = {
+            "source": source and {name: getattr(source, name) for name in about},
+            "maximize": sample.maximize,
+            "trials": len(sample),
+            "failed": int(sample.failed.sum()),
+            "left_out": dict(sample.left_out),
+            "parameters": [row._asdict() for row in wording.parameter_rows(sample.layout)],
+            "best": (best := wording.best_of(sample)) and best._asdict(),
+            "cautions": self.cautions,
+            "findings": [asdict(finding) for finding in self.findings.values()],
+            "importance": [asdict(measure) for measure in self.importance],
+            "advice": asdict(self.advice),
+        }
+        return _without_nan(content)
+
+
+def explain(
+    sample: Sample, budget: int = 100, *, selector: Selector | None = None, seed: int = 0
+) -> Report:
+    """Explain the landscape of a sample in plain words, and recommend a solver.
+
+    Parameters
+    ----------
+    sample : Sample
+    budget : int
+        The number of further evaluations that the recommendation is for.
+    selector : Selector, optional
+        By default the one that ships with mvela.
+    seed : int
+        For the resampling.
+    """
+    checks.instance_of("sample", sample, Sample)
+    budget = checks.whole_number("budget", budget, 1)
+    if selector is not None:
+        checks.instance_of("selector", selector, Selector)
+    survey = Survey(sample, checks.whole_number("seed", seed, 0, 2**32 - 1))
+    findings, cautions = findings_and_cautions(survey)
+    return Report(
+        sample,
+        {finding.topic: finding for finding in findings},
+        tuple(cautions),
+        tuple(survey.surrogate.importance) if survey.has_signal else (),
+        advise(survey, budget, selector),
+    )
+
+
+def _without_nan(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {name: _without_nan(value) for name, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [_without_nan(value) for value in content]
+    return None if isinstance(content, float) and not math.isfinite(content) else content

@@ -1,0 +1,82 @@
+"""The work on one sample that several findings share."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from mvela import features
+from mvela.preprocessing import preprocess
+from mvela.problem import Sample
+from mvela.report.evidence import Measure
+from mvela.report.surrogate import Surrogate, successes
+from mvela.space import Choice
+
+MIN_TRIALS = 20
+FEATURE_ROWS = 1_000
+_HALVES = 20
+_Z = 1.96
+_SIGNAL = 0.05  # of held-out R², which the interval must clear
+_BOWL_SIGNAL = 0.3
+_TRIALS_PER_CHOICE = 5
+
+BOWL = "ela_meta.quad_simple.adj_r2"
+# Each feature's meaning and highest possible value.
+_FEATURES = {
+    BOWL: ("how much a bowl explains", 1.0),
+    "ic.h_max": ("ruggedness along a tour of the trials", 1.0),
+    "nbc.nn_nb.mean_ratio": ("near 1, a better trial is always close by", 1.0),
+    "disp.ratio_mean_25": ("below 1, the best quarter lies close together", math.inf),
+}
+
+
+class Survey:
+    def __init__(self, sample: Sample, seed: int) -> None:
+        self.sample, self.seed = sample, seed
+        self.values = sample.values[~sample.failed]
+        self.enough = len(self.values) >= MIN_TRIALS
+        self.flat = len(set(self.values.tolist())) < 2
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    @cached_property
+    def surrogate(self) -> Surrogate:
+        return Surrogate(self.sample, self.seed)
+
+    @cached_property
+    def subsample(self) -> Sample:
+        """The trials that features are computed from; their cost grows with the square."""
+        return successes(self.sample, FEATURE_ROWS, self.seed)
+
+    @cached_property
+    def features(self) -> dict[str, Measure]:
+        """A bootstrap would repeat points and so break the distances. Random halves do not, and
+        they spread as widely as the whole sample's value would (the delete-half jackknife)."""
+        X, y = preprocess(self.subsample, seed=self.seed)
+        whole, rng = features.compute(X, y, _FEATURES), self.rng()
+        halves = []
+        for _ in range(_HALVES):
+            rows = rng.permutation(len(y))[: len(y) // 2]
+            halves.append(features.compute(X[rows], y[rows], _FEATURES))
+        measures = {}
+        for name, (meaning, highest) in _FEATURES.items():
+            value, margin = whole[name], _Z * float(np.std([half[name] for half in halves], ddof=1))
+            high = float(np.minimum(value + margin, highest))
+            measures[name] = Measure(name, meaning, value, value - margin, high)
+        return measures
+
+    @cached_property
+    def bowl_fit(self) -> float:
+        """What a bowl surely explains; 0 where target encoding of rare choices would flatter it."""
+        parameters = self.sample.layout.parameters
+        choices = sum(p.size - 1 for p in parameters if isinstance(p, Choice) and not p.ordered)
+        low = self.features[BOWL].low
+        return low if low > 0 and choices * _TRIALS_PER_CHOICE <= len(self.subsample) else 0.0
+
+    @cached_property
+    def has_signal(self) -> bool:
+        """Whether the parameters predict the values better than chance."""
+        if self.flat or not self.enough:
+            return False
+        return self.surrogate.fit.low > _SIGNAL or self.bowl_fit > _BOWL_SIGNAL

@@ -1,0 +1,184 @@
+"""The words that the terminal and the page share, and the report as text."""
+
+import math
+import textwrap
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from mvela.problem import Sample
+from mvela.report.evidence import Measure, reference_size
+from mvela.report.surrogate import MAX_ROWS
+from mvela.report.survey import FEATURE_ROWS
+from mvela.space import Config, Layout, Number
+from mvela.text import counted, listing, printable, shortened
+
+if TYPE_CHECKING:
+    from mvela.report.explanation import Report
+
+_WIDTH = 96
+_MOST_PARAMETERS = 30  # in the terminal
+SPACE_ORIGINS = {"given": "as given", "stored": "as stored", "inferred": "inferred from the trials"}
+
+
+class ParameterRow(NamedTuple):
+    name: str
+    kind: str
+    values: str
+    condition: str
+
+
+class Best(NamedTuple):
+    value: float
+    label: str
+    runs: int  # that were averaged
+    config: Config
+    best_single_run: float
+
+
+def shown(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def objective_of(sample: Sample) -> str:
+    return sample.source.objective if sample.source else "value"
+
+
+def condition_of(layout: Layout, name: str) -> str:
+    rules = " && ".join(map(str, layout.space.parent_conditions_of[name]))
+    return (
+        rules.replace(f"{name} | ", "").replace("&&", "and").replace("||", "or").replace("==", "=")
+    )
+
+
+def parameter_rows(layout: Layout) -> list[ParameterRow]:
+    rows = []
+    for parameter in layout.parameters:
+        if isinstance(parameter, Number):
+            kind = "log " * parameter.log + ("integer" if parameter.integer else "float")
+            bounds = (parameter.lower, parameter.upper)
+            values = " to ".join(shown(parameter.decode(bound)) for bound in bounds)
+        else:
+            kind = "ordinal" if parameter.ordered else "categorical"
+            kind = "constant" if parameter.size == 1 else kind
+            values = listing((shortened(str(choice), 60) for choice in parameter.choices), 8)
+        rows.append(
+            ParameterRow(parameter.name, kind, values, condition_of(layout, parameter.name))
+        )
+    return rows
+
+
+def best_of(sample: Sample) -> Best | None:
+    if sample.failed.all():
+        return None
+    row, source = int(np.nanargmin(sample.costs)), sample.source
+    value, config = float(sample.values[row]), sample.layout.configs(sample.masked[row])[0]
+    if source is None:
+        return Best(value, f"trial {row}", 1, config, value)
+    single = (np.nanmax if sample.maximize else np.nanmin)(np.concatenate(source.runs))
+    return Best(value, source.labels[row], len(source.runs[row]), config, float(single))
+
+
+def best_line(best: Best) -> str:
+    line = f"{best.value:.6g}, {best.label}"
+    if best.runs > 1:
+        line += f", the mean of {best.runs} runs"
+    if best.best_single_run != best.value:
+        line += f"; the best single run gave {best.best_single_run:.6g}"
+    return line
+
+
+def reading_lines(sample: Sample) -> list[str]:
+    """What was read and what was dropped."""
+    failed, source = int(sample.failed.sum()), sample.source
+    direction = "higher" if sample.maximize else "lower"
+    used = f"{len(sample) - failed:,} successful and {counted(failed, 'failed trial')}"
+    lines = [
+        f"{source.kind} with {counted(source.rows, 'run')}: {used}." if source else f"{used}.",
+        f"Objective: {objective_of(sample)}; {direction} is better.",
+    ]
+    if sample.left_out:
+        counts = (f"{count:,} {reason}" for reason, count in sample.left_out.items())
+        lines.append(f"The other runs: {'; '.join(counts)}.")
+    if source:
+        by_role = defaultdict(list)
+        for name, role in source.ignored.items():
+            by_role[role].append(name)
+        lines += [
+            f"Not parameters ({role}): {listing(names, 20)}." for role, names in by_role.items()
+        ]
+        lines += source.notes
+    return lines
+
+
+def estimate(measure: Measure) -> str:
+    if math.isnan(measure.value):
+        return "undefined"
+    if math.isnan(measure.low):
+        return f"{_number(measure.value)} (no interval)"
+    return f"{_number(measure.value)} ({_number(measure.low)} to {_number(measure.high)})"
+
+
+def _number(value: float) -> str:
+    return f"{round(value, 2) + 0.0:g}"
+
+
+def standing(measure: Measure) -> str:
+    place = "no reference" if measure.place is None else f"percentile {100 * measure.place:.0f}"
+    return place + ", biased by clustering" * measure.biased
+
+
+def method_note(sample: Sample) -> str:
+    count = int((~sample.failed).sum())
+    note = (
+        "Brackets hold 95 % resampling intervals. Percentiles are among YAHPO Gym problems with "
+        f"Sobol designs of {reference_size(max(count, 1)):,} points."
+    )
+    if count > FEATURE_ROWS:
+        note += f" Features and the recommendation use a random {FEATURE_ROWS:,} of the trials"
+        note += f", the forest {MAX_ROWS:,}." if count > MAX_ROWS else "."
+    return note
+
+
+def as_text(report: "Report") -> str:
+    sample, advice, lines = report.sample, report.advice, []
+
+    def add(text: str, indent: int = 2) -> None:
+        first, rest = " " * indent, " " * (indent + 2)
+        text = printable(text).replace("\n", "\\n")
+        lines.extend(textwrap.wrap(text, _WIDTH, initial_indent=first, subsequent_indent=rest))
+
+    def heading(text: str) -> None:
+        lines.extend([""] * bool(lines))
+        add(text, 0)
+
+    heading(f"Read {sample.source.name}" if sample.source else "Trials")
+    for line in reading_lines(sample):
+        add(line)
+
+    heading(f"Space, {SPACE_ORIGINS[sample.source.space]}" if sample.source else "Space")
+    rows = parameter_rows(sample.layout)
+    width = min(max(len(row.name) for row in rows[:_MOST_PARAMETERS]), 36)
+    for name, kind, values, condition in rows[:_MOST_PARAMETERS]:
+        add(f"{name:<{width}}  {kind:<11}  {values}" + f"  if {condition}" * bool(condition))
+    if len(rows) > _MOST_PARAMETERS:
+        add(f"and {len(rows) - _MOST_PARAMETERS} more, which the HTML report and JSON list")
+
+    if best := best_of(sample):
+        heading(f"Best: {best_line(best)}")
+        add(listing((f"{n} = {shown(v)}" for n, v in best.config.items()), _MOST_PARAMETERS))
+    for caution in report.cautions:
+        heading(f"Caution: {caution}")
+    for finding in report.findings.values():
+        heading(f"{finding.topic}: {finding.verdict}")
+        add(finding.text)
+        for measure in finding.evidence:
+            add(f"{measure.name:<29}{estimate(measure):<23} {standing(measure)}", 4)
+    if report.findings:
+        heading(method_note(sample))
+
+    heading(f"Next {advice.budget:,} evaluations: {advice.solver or 'nothing is left to try'}")
+    for text in (advice.reason, *advice.caveats):
+        add(text)
+    return "\n".join(lines)

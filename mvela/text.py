@@ -1,0 +1,46 @@
+"""Users' text, kept as text in terminals and spreadsheets and shortened for messages."""
+
+import re
+from collections.abc import Iterable
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\uffff]")
+_FORMULA = re.compile(r"'*(\s*[=+@-]|[\t\r])")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def guarded(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def unguarded(text: str) -> str:
+    """Undo `guarded`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Join the first items with commas, and count the rest.
+
+    >>> listing("abcd", 2)
+    'a, b and 2 more'
+    """
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """
+    >>> counted(1, "trial"), counted(1200, "trial")
+    ('1 trial', '1,200 trials')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
