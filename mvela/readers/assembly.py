@@ -163,8 +163,8 @@ def _at_one_fidelity(log: Log, runs: list[Run], wanted: float | str | None) -> l
         return runs
     if len(levels) > 1:
         log.notes.append(
-            f"Only trials at {log.fidelity} {level:.4g} are used. Finished runs by level: {summary}. "
-            f"Name another, or all, with {argument('fidelity')}."
+            f"Only trials at {log.fidelity} {level:.4g} are used. Finished runs by level: "
+            f"{summary}. Name another, or all, with {argument('fidelity')}."
         )
     # A run that failed on the way to this level would not have reached it.
     return [

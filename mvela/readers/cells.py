@@ -1,6 +1,8 @@
 """From a table's cells to values: numbers in either notation, truth values, None and text."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable
 from numbers import Real
 from typing import Any
@@ -12,11 +14,14 @@ from mvela.text import NUMBER, unguarded
 BLANK = ""
 FEW_LEVELS = 12  # a column with more distinct numbers is a range, not a list of choices
 
+_VOTERS = 500  # cells of each column, on the decimal mark
+_TYPOGRAPHY = str.maketrans("\u2212", "-", "\xa0\u202f")  # minus, and spaces between thousands
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z]+(/0)?[!?]")
 _WORDS = {"true": True, "false": False, "null": None, "nan": BLANK, "<na>": BLANK}
 _GAPS_AMONG_NUMBERS = {"na", "n/a", "#n/a", "-", "--", "\u2013", "\u2014", "?"}
 _INTEGER = re.compile(r"[+-]?\d{1,18}", re.ASCII)
 _COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
-_SURE_COMMA = re.compile(r"[+-]?0?,\d+|.*[eE].*")
+_SURE_COMMA = re.compile(r"[+-]?(0?,\d+|\d+,0|\d*,\d+[eE][+-]?\d+)")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 _NUMERAL = re.compile(r"[-+\u2212($€£ ]*[.,]?\d[\d.,'\s]*([eE][+-]?\d+)?[ %)$€£]*")
 
@@ -41,19 +46,21 @@ def plain(value: Any) -> Any:
     return float(value) if isinstance(value, Real) else str(value)
 
 
-def decimal_mark(columns: Iterable[list[Any]]) -> str | None:
-    """Return the mark that the table's unambiguous numbers use; "." if they use both."""
-    mark = None
+def decimal_mark(columns: Collection[list[Any]]) -> str | None:
+    """Return the mark that most of the table's unambiguous numbers use."""
+    votes: Counter[str] = Counter()
     for cells in columns:
-        for cell in cells:
-            if isinstance(cell, float) and not cell.is_integer():
-                return "."
-            if isinstance(cell, str) and not _THOUSANDS.fullmatch(cell := cell.strip()):
-                if "." in cell and NUMBER.fullmatch(cell):
-                    return "."
-                if _COMMA.fullmatch(cell):
-                    mark = ","
-    return mark
+        for cell in cells[:: 1 + len(cells) // _VOTERS]:
+            text = str(cell).strip()
+            if not (isinstance(cell, str) and _THOUSANDS.fullmatch(text)):
+                votes["."] += "." in text and bool(NUMBER.fullmatch(text))
+                votes[","] += bool(_COMMA.fullmatch(text))
+    # Sizes such as 64,32 can outnumber the decimals, but they never start with a zero.
+    if votes["."] and not any(
+        _SURE_COMMA.fullmatch(str(cell)) for cells in columns for cell in cells[:_VOTERS]
+    ):
+        return "."
+    return max(votes, key=votes.__getitem__) if votes.total() else None
 
 
 def parse_column(
@@ -83,10 +90,11 @@ def check_numbers(name: str, values: list[Any], labels: list[str]) -> None:
     """Refuse a range of numbers with a garbled one, which would turn them all into choices."""
     distinct = set(values)
     numbers = sum(is_number(v) or (isinstance(v, str) and looks_numeric(v)) for v in distinct)
-    if numbers > max(FEW_LEVELS, len(distinct) / 2):
-        for label, value in zip(labels, values, strict=True):
-            if isinstance(value, str) and re.search(r"[\d#]", value):
-                raise ValueError(f"{label}, column {name!r}: {value!r} is not a plain number.")
+    is_range = numbers > max(FEW_LEVELS, len(distinct) / 2)
+    garbled = re.compile(r"\d|#").search if is_range else _SPREADSHEET_ERROR.fullmatch
+    if faulty := {value for value in distinct if isinstance(value, str) and garbled(value)}:
+        label, value = next(pair for pair in zip(labels, values, strict=True) if pair[1] in faulty)
+        raise ValueError(f"{label}, column {name!r}: {value!r} is not a plain number.")
 
 
 def _has_decimal_commas(texts: Iterable[str], mark: str | None) -> bool | None:
@@ -100,7 +108,9 @@ def _has_decimal_commas(texts: Iterable[str], mark: str | None) -> bool | None:
 
 
 def _parse(text: str, decimal_commas: bool) -> Any:
-    number = (text.replace(",", ".") if decimal_commas else text).replace("\u2212", "-")
+    number = text.replace(",", ".") if decimal_commas else text
+    if not number.isascii():
+        number = unicodedata.normalize("NFKC", number.translate(_TYPOGRAPHY))
     if NUMBER.fullmatch(number):
         return int(number) if _INTEGER.fullmatch(number) else float(number)
     return None if text == "None" else _WORDS.get(text.casefold(), text)

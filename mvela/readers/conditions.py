@@ -36,10 +36,13 @@ class _Term(NamedTuple):
         parameter, codes = self.parent.parameter, self.parent.codes.tolist()
         inside = [parameter.decode(c) for c, on in zip(codes, self.chosen, strict=True) if on]
         outside = [parameter.decode(c) for c, on in zip(codes, self.chosen, strict=True) if not on]
-        if self.kind == ">":
-            return cs.GreaterThanCondition(child, parameter.source, outside[-1])
-        if self.kind == "<":
-            return cs.LessThanCondition(child, parameter.source, outside[0])
+        if self.kind != "in":
+            above = self.kind == ">"
+            bound, nearest = (outside[-1], inside[0]) if above else (outside[0], inside[-1])
+            if math.isinf(parameter.size):  # a float's bound lies somewhere in the gap
+                bound = (bound + nearest) / 2
+            kind = cs.GreaterThanCondition if above else cs.LessThanCondition
+            return kind(child, parameter.source, bound)
         if len(inside) == 1:
             return cs.EqualsCondition(child, parameter.source, inside[0])
         return cs.InCondition(child, parameter.source, inside)
@@ -91,7 +94,8 @@ def _terms(parent: Parent, rows: np.ndarray, present: np.ndarray, needed: bool) 
                 side = ~np.logical_or.accumulate(without[way][::-1])[::-1][way]
             if side.any() and not side.all():
                 yield _Term(parent, side, math.log2(2 * size - 2), kind)
-    if isinstance(parameter, Choice) or (parameter.integer and size <= _MAX_LISTED):
+    listable = isinstance(parameter, Choice) or (parameter.integer and size <= _MAX_LISTED)
+    if listable and not chosen.all():
         listed = min(chosen.sum(), size - chosen.sum())
         # The half bit lets a threshold win a tie.
         yield _Term(parent, chosen, min(size - 1, listed * math.log2(size) + 1) + 0.5, "in")

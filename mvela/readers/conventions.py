@@ -16,7 +16,7 @@ class Convention:
 
     kind: str
     markers: tuple[str, ...]  # all of these tell the tool
-    prefix: str | None = None  # of parameters; without such columns they are told by their content
+    prefix: str = ""  # of parameters; without such columns they are told by their content
     searched: bool = False  # whether each parameter was searched, or may be a fixed setting
     objective: str | None = None  # the objective, if just one column matches
     maximized: str | None = None
@@ -24,8 +24,8 @@ class Convention:
     fidelity: str = "budget|fidelity|resource"
 
 
-OWN_COLUMNS = ("value", "error", "seconds", "proposer")
-MVELA = Convention("mvela table", tuple(f"(trial_)*{name}" for name in OWN_COLUMNS), searched=True)
+_OWN_COLUMNS = ("value", "error", "seconds", "proposer")
+MVELA = Convention("mvela table", tuple(f"(trial_)*{name}" for name in _OWN_COLUMNS), searched=True)
 MLFLOW = Convention(
     "MLflow export", ("run_id", "status", "start_time"), r"params\.", order="start_time"
 )
@@ -72,6 +72,20 @@ def matching(pattern: str | None, table: Table) -> list[str]:
 
 def convention_of(table: Table) -> Convention:
     return next(c for c in _CONVENTIONS if all(matching(marker, table) for marker in c.markers))
+
+
+def own_columns(table: Table) -> dict[str, str]:
+    """Find mvela's own columns, which have the prefix trial_ where a parameter took their name."""
+    found = {
+        name: max(reversed(columns), key=len)
+        for name in (*_OWN_COLUMNS, "direction")
+        if (columns := matching(f"(trial_)*{name}", table))
+    }
+    if "direction" in found:
+        words = {key(str(cell)) for cell in table.columns[found["direction"]]} - {""}
+        if not words or not words <= {"maximize", "minimize"}:  # a parameter of that name
+            del found["direction"]
+    return found
 
 
 def unfold_records(table: Table) -> None:

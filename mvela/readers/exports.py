@@ -43,25 +43,19 @@ class _Export:
         self.mark = decimal_mark(table.columns.values())
         self.ignored: dict[str, str] = {}
         self.notes = list(table.notes)
-        prefix = self.convention.prefix
+        prefix = self.convention.prefix.replace("_", "[_ ]")
         # Parameters' names, each with its column.
         self.marked = {
             name[match.end() :]: name
             for name in table.columns
             if prefix and (match := re.match(f"{prefix}(?=.)", name, re.IGNORECASE))
         }
-        self.own: dict[str, str] = {}
-        if self.convention is MVELA:
-            for name in (*conventions.OWN_COLUMNS, "direction"):
-                if found := matching(f"(trial_)*{name}", table):
-                    self.own[name] = max(reversed(found), key=len)
-            words = {
-                key(str(cell)) for cell in table.columns.get(self.own.get("direction", ""), ())
-            }
-            if not words <= {"maximize", "minimize"}:  # a parameter of that name
-                del self.own["direction"]
-            self.marked = {name: name for name in table.columns if name not in self.own.values()}
-            self.marked = {n: c for n, c in self.marked.items() if not n.startswith("Unnamed: ")}
+        self.own = conventions.own_columns(table) if self.convention is MVELA else {}
+        if self.own:
+            names = [name for name in table.columns if not name.startswith("Unnamed: ")]
+            # What stands after mvela's own columns was added by hand.
+            leading = names[: names.index(self.own["value"])] or names
+            self.marked = {name: name for name in leading if name not in self.own.values()}
 
     def log(self) -> Log:
         objective = self._objective()
@@ -130,7 +124,7 @@ class _Export:
 
     def _direction(self, objective: str) -> bool | None:
         if "direction" in self.own and objective == self.own["value"]:
-            words = {key(word) for word in self.table.columns[self.own["direction"]]}
+            words = {key(word) for word in self.table.columns[self.own["direction"]]} - {""}
             if len(words) > 1:
                 raise ValueError("some of its trials were maximised and others minimised.")
             return words == {"maximize"}
@@ -199,7 +193,8 @@ class _Export:
             role = None
             if not self.marked:
                 # MLflow puts its tags last, and W&B's logged values have a slash in their names.
-                tags = tags or (self.convention is MLFLOW and key(name).startswith("mlflow."))
+                is_tag = self.convention is MLFLOW and key(name).startswith("mlflow.")
+                tags = tags or (is_tag and bool(parameters))
                 logged = self.convention is WANDB and "/" in name
                 role = roles.OUTCOME if logged else roles.role_by_name(name)
                 role = roles.BOOKKEEPING if tags else role
@@ -241,7 +236,7 @@ class _Export:
             roles.check_for_twins(after, values)
 
     def _learning_curve(self, runs: list[Run], objective: str) -> str | None:
-        """A column such as `epoch` is a fidelity if most settings recur at several of its levels."""
+        """A column such as `epoch` is a fidelity if many settings recur at several levels."""
         column = self._unclaimed(_PROGRESS, objective)
         if column is None:
             return None
@@ -266,13 +261,14 @@ class _Export:
         for column in matching(self.convention.order, self.table):
             cells = pd.Series(self.table.columns[column]).astype(str).str.strip()
             places = pd.to_numeric(cells, errors="coerce")
-            if places.isna().any():
+            if (places.isna() & (cells != "")).any():
                 places = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
-            if places.isna().any():
+            if (places.isna() & (cells != "")).any():
                 self.notes.append(f"The trials are in the file's order: {column!r} is unreadable.")
                 return runs
             if key(column) == "number":
                 for run, number in zip(runs, places, strict=True):
-                    run.label = f"trial {number:.0f} ({run.label})"
+                    if not math.isnan(number):
+                        run.label = f"trial {number:.0f} ({run.label})"
             return [runs[row] for row in np.argsort(places.rank().to_numpy(), kind="stable")]
         return runs

@@ -33,11 +33,12 @@ def infer_space(log: Log) -> cs.ConfigurationSpace:
             values[name].append(value)
     columns = {name: _column(_parameter(log, name, values[name]), runs) for name in sorted(values)}
 
-    space = cs.ConfigurationSpace()
     conditions = []
     settled: list[Parent] = []
     # Taking the commonest first puts parents before their children, and rules out cycles.
-    for name in sorted(columns, key=lambda name: -len(values[name])):
+    for name in sorted(
+        columns, key=lambda name: (-len(values[name]), columns[name].parameter.size)
+    ):
         column = columns[name]
         found = find_condition(column, settled, np.arange(len(runs)))
         if not found and len(finished) < len(runs):
@@ -55,9 +56,10 @@ def infer_space(log: Log) -> cs.ConfigurationSpace:
         elif blanks:
             switch = cs.Categorical(SWITCH.format(name), [False, True])
             log.notes.append(f"{_unexplained(name, blanks)}, so {switch.name!r} was added.")
-            space.add(switch)
+            settled.append(Parent(parameter_from(switch), column.present.astype(float)))
             conditions.append(cs.EqualsCondition(column.parameter.source, switch, True))
         settled.append(column)
+    space = cs.ConfigurationSpace()
     space.add([column.parameter.source for column in settled])
     space.add(conditions)
     return space

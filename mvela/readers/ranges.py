@@ -32,7 +32,7 @@ def inferred_parameter(name: str, values: list[Any], notes: list[str]) -> Hyperp
     consecutive = whole and high - low + 1 == len(levels)
     if len(levels) <= min(FEW_LEVELS, len(values) / 2) and not consecutive:
         return _choices(name, levels if whole else list(map(float, levels)), ordered=True)
-    return _number(name, low, high, whole, _looks_logarithmic(name, np.array(levels, float)), notes)
+    return _number(name, low, high, whole, _looks_logarithmic(name, np.array(values, float)), notes)
 
 
 def declared_parameter(
@@ -65,14 +65,14 @@ def _sort_key(value: Any) -> tuple[bool, Any]:
     return (False, value) if is_number(value) else (True, str(value))
 
 
-def _looks_logarithmic(name: str, levels: np.ndarray) -> bool:
+def _looks_logarithmic(name: str, values: np.ndarray) -> bool:
     """Whether the values are likelier as log-uniform draws than as uniform ones."""
-    low, high = levels[0], levels[-1]
+    low, high = values.min(), values.max()
     if low <= 0 or high < _LOG_RATIO * low:
         return False
     if _LEARNING_RATE.fullmatch(name):  # whose values an optimizer may have crowded at the top
         return True
-    return bool(np.log(levels).mean() + math.log(math.log(high / low)) < math.log(high - low))
+    return bool(np.log(values).mean() + math.log(math.log(high / low)) < math.log(high - low))
 
 
 def _choices(name: str, levels: list[Any], ordered: bool = False) -> Hyperparameter:

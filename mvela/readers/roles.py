@@ -18,21 +18,32 @@ _BOOKKEEPING = re.compile(
     r"|created|updated|date|iter(ation)?|step|epoch|error|message|traceback|logdir"
     r"|.*_(uri|url|at|date)"
 )
+_DURATION = re.compile(
+    r"(?!max_|.*(start|end|decay|warmup)_)(.*[_/])?((run|wall)?time|duration|elapsed|latency)"
+    r"(_\(?(s|ms|secs?|seconds|min|minutes|h|hours)\)?)?"
+)
 _TWO_FACED = ("name", "group", "rank", "step", "iter", "iteration", "epoch")
-_OUTCOME_WORDS = frozenset(
-    ["accuracy", "acc", "loss", "error", "err", "score", "f1", "precision", "recall", "auc", "auroc", "auprc", "roc", "rmse", "mse", "mae", "mape", "r2", "logloss", "nll", "bleu", "rouge", "perplexity", "ppl", "wer", "iou", "miou", "map", "ndcg", "mcc", "reward", "return", "fitness", "regret", "metric", "objective", "result", "std", "val", "valid", "validation", "test", "eval", "flops", "throughput"]
+_OUTCOME_WORDS = re.compile(
+    "accuracy|acc|loss|error|err|score|f1|precision|recall|auc|auroc|auprc|roc|rmse|mse|mae"
+    "|mape|r2|logloss|nll|bleu|rouge|perplexity|ppl|wer|iou|miou|map|ndcg|mcc|reward|return"
+    "|fitness|regret|metric|objective|result|std|val|valid|validation|test|eval|flops"
+    "|throughput"
 )
-_ALWAYS_OUTCOMES = frozenset(
-    ["time", "runtime", "walltime", "duration", "elapsed", "seconds", "secs", "timestamp", "latency", "best", "final"]
+_ALWAYS_OUTCOMES = re.compile(
+    "time|runtime|walltime|duration|elapsed|seconds|secs|timestamp|latency|best|final"
 )
-_SETTING_WORDS = frozenset(
-    ["weight", "scale", "scaling", "coef", "coeff", "coefficient", "factor", "lambda", "alpha", "beta", "gamma", "size", "fraction", "frac", "ratio", "split", "threshold", "margin", "penalty", "freq", "frequency", "interval", "steps", "limit", "tol", "tolerance", "smoothing", "clip", "decay", "temperature", "window", "patience"]
+_SETTING_WORDS = re.compile(
+    "weight|scale|scaling|coef|coeff|coefficient|factor|lambda|alpha|beta|gamma|size|fraction"
+    "|frac|ratio|split|threshold|margin|penalty|freq|frequency|interval|steps|limit|tol"
+    "|tolerance|smoothing|clip|decay|temperature|window|patience"
 )
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d+:\d\d:\d\d")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|(\d+ days? )?\d+:\d\d:\d\d")
 _TWIN_CORRELATION = 0.8
 
 
 def role_by_name(name: str) -> str | None:
+    if _DURATION.fullmatch(key(name)):
+        return OUTCOME
     return BOOKKEEPING if _BOOKKEEPING.fullmatch(key(name)) else None
 
 
@@ -56,8 +67,9 @@ def role_by_content(name: str, values: list[Any], named_outcomes: bool) -> str |
         words = set(re.findall(r"[a-z]+\d*", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
         # A few whole numbers are a setting, as in precision = 16 or 32.
         measured = len(numbers) > FEW_LEVELS or any(number % 1 for number in numbers)
-        outcomes = _ALWAYS_OUTCOMES | _OUTCOME_WORDS if measured else _ALWAYS_OUTCOMES
-        if words & outcomes and not words & _SETTING_WORDS:
+        patterns = [_ALWAYS_OUTCOMES, _OUTCOME_WORDS] if measured else [_ALWAYS_OUTCOMES]
+        sounds_measured = any(pattern.fullmatch(word) for pattern in patterns for word in words)
+        if sounds_measured and not any(map(_SETTING_WORDS.fullmatch, words)):
             return OUTCOME
     return None
 
@@ -68,10 +80,9 @@ def check_for_twins(columns: Mapping[str, list[Any]], objective: list[float]) ->
 
     for name, values in columns.items():
         pairs = [(a, b) for a, b in zip(values, objective, strict=True) if is_number(a) and b == b]
-        if pairs and min(len(set(side)) for side in zip(*pairs, strict=True)) > FEW_LEVELS:
-            if abs(spearmanr(np.array(pairs)).statistic) > _TWIN_CORRELATION:
-                raise ValueError(
-                    f"the column {name!r} stands after the objective and moves with it, so it may "
-                    f"be a result, not a parameter; list the parameters with "
-                    f"{argument('parameters')}."
-                )
+        varied = pairs and min(len(set(side)) for side in zip(*pairs, strict=True)) > FEW_LEVELS
+        if varied and abs(spearmanr(np.array(pairs)).statistic) > _TWIN_CORRELATION:
+            raise ValueError(
+                f"the column {name!r} stands after the objective and moves with it, so it may be "
+                f"a result, not a parameter; list the parameters with {argument('parameters')}."
+            )

@@ -1,7 +1,9 @@
 """`read_trials`: tell what kind a source is, and hand it to its reader."""
 
+import json
 import sqlite3
 import zipfile
+import zlib
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
@@ -25,7 +27,10 @@ _REFUSED = {
     b"\x1f\x8b": "this file is compressed; unpack it first.",
 }
 # What the libraries behind the readers raise for a damaged file.
-_DAMAGE = (sqlite3.Error, zipfile.BadZipFile, SyntaxError, LookupError, TypeError, RecursionError)
+_DAMAGE = (
+    *(sqlite3.Error, zipfile.BadZipFile, zlib.error, json.JSONDecodeError, SyntaxError),
+    *(LookupError, TypeError, AssertionError, OverflowError, RecursionError),
+)
 
 
 def read_trials(
@@ -99,7 +104,9 @@ def _read_log(source: Any, request: Request) -> Log:
         except UnicodeDecodeError:
             raise ValueError("it is not UTF-8 text; save it as UTF-8.") from None
         except _DAMAGE as error:
-            raise ValueError(f"it is damaged or incomplete ({error!r}).") from error
+            raise ValueError(
+                f"it is damaged or incomplete ({type(error).__name__}: {error})."
+            ) from error
     if hasattr(source, "get_trials"):
         return optuna.log_from_study(source, request)
     import pandas as pd

@@ -39,16 +39,18 @@ def spread(sample: Sample, column: int, axis: "Axis") -> np.ndarray:
 
     Few levels are jittered, and inactive trials stand in a strip of their own.
     """
+    from matplotlib.axis import XAxis
+
     parameter, codes = sample.layout.parameters[column], sample.masked[:, column]
     inactive, rng = np.isnan(codes), np.random.default_rng(column)
     jitter = rng.uniform(-1, 1, len(codes))
     gap = 1 / max(parameter.size - 1, 2) if parameter.size <= 20 else 0.0
     places = parameter.position(codes) + 0.2 * gap * jitter
     ticks = {float(parameter.position(code)): _tick(parameter, code) for code in _ticks(parameter)}
+    crowded = isinstance(axis, XAxis) and len(ticks) * max(map(len, ticks.values())) > 40
     if inactive.any():
         places[inactive] = _INACTIVE + 0.05 * jitter[inactive]
         ticks[_INACTIVE] = "inactive"
-    crowded = axis.axis_name == "x" and len(ticks) * max(map(len, ticks.values())) > 44  # type: ignore[attr-defined]
     slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
     axis.set_ticks(list(ticks), list(ticks.values()), **(slant if crowded else {}))
     axis.set_label_text(label(parameter.name))

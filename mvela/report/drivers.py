@@ -65,9 +65,9 @@ def _compare(groups: dict[str, np.ndarray], rng: np.random.Generator) -> Finding
         return better.mean() / 2 / len(these)
 
     draws = [wins(*(rng.choice(g, len(g)) for g in (leader, rival))) for _ in range(RESAMPLES)]
-    meaning = f"how often a trial with {first} beats one with {second}"
+    meaning = "share of pairs won"
     lead = Measure.from_draws("branch.lead", meaning, wins(leader, rival), draws)
-    text = f"A trial with {first} beats one with the runner-up, {second}, {lead.value:.0%} of the time."
+    text = f"{first} beats the runner-up, {second}, in {lead.value:.0%} of pairs of trials."
     if lead.low > 0.5 and mannwhitneyu(leader, rival).pvalue < _FALSE_ALARMS:
         verdict = f"{first} leads"
     else:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from mvela.problem import Sample
+from mvela.readers.assembly import UNPLACED
 from mvela.report.evidence import Finding, Measure, bootstrap, share_of
 from mvela.report.survey import Survey
 from mvela.space import Choice
@@ -16,6 +17,7 @@ _PLATEAU, _MIN_ON_PLATEAU = 0.1, 5
 _MIN_REPEATED = 3
 _LOUD = 0.1  # the share of the variance from which noise is called high
 _FALSE_ALARMS = 0.01
+_CUT_WEIGHT = 0.85  # the best of many cuts looks better than it is
 _CUTS = np.linspace(0.025, 0.975, 39)
 
 
@@ -23,7 +25,7 @@ def plateaus(survey: Survey) -> Finding:
     rounded = np.array([float(f"{value:.12g}") for value in survey.values])
     levels, counts = np.unique(rounded, return_counts=True)
     level, count = levels[counts.argmax()], int(counts.max())
-    meaning = "share of trials with the commonest value"
+    meaning = "share of the commonest value"
     share = share_of("ties.largest_share", meaning, rounded == level, survey.rng())
     if share.value < _PLATEAU or count < _MIN_ON_PLATEAU:
         text = f"There are {len(levels):,} distinct values in {len(rounded):,} trials."
@@ -43,8 +45,8 @@ def noise(survey: Survey) -> Finding:
     repeated = [np.array(values) for values in runs if len(values) > 1]
     if len(repeated) < _MIN_REPEATED:
         text = (
-            f"{counted(len(repeated), 'setting')} ran more than once, too few to tell noise from "
-            "ruggedness. Repeat a few of the best with other seeds."
+            f"Telling noise from ruggedness takes {_MIN_REPEATED} settings that ran more than "
+            f"once; here {len(repeated)} did. Repeat a few of the best with other seeds."
         )
         return Finding("Noise", "unknown", text)
     squares = np.array([len(values) * (values - values[0]).var() for values in repeated])
@@ -53,7 +55,7 @@ def noise(survey: Survey) -> Finding:
         lambda rows: squares[rows].sum() / freedom[rows].sum(), len(repeated), survey.rng()
     )
     total = np.nanvar(np.concatenate(runs), ddof=1) or 1.0
-    meaning = "share of the variance that repeats of one setting show"
+    meaning = "share of variance within repeats"
     shares = np.minimum(np.append(draws, variance) / total, 1)
     share = Measure.from_draws("repeats.variance_share", meaning, shares[-1], shares[:-1])
     if variance == 0:
@@ -74,15 +76,18 @@ def failures(survey: Survey) -> Finding:
     sample, rng = survey.sample, survey.rng()
     failed, count = sample.failed, int(sample.failed.sum())
     if count == 0:
-        return Finding("Failures", "none", "No trial in the space failed.")
+        if unplaced := sample.left_out.get(UNPLACED):
+            text = f"{counted(unplaced, 'run')} failed, but with no place in the space."
+            return Finding("Failures", "no pattern", text)
+        return Finding("Failures", "none", "No trial failed.")
     overall = share_of("failures.share", "share of trials that failed", failed, rng)
     text = f"{count:,} of {len(sample):,} trials failed."
     best, tested = (0.0, "", failed), 0
-    for label, inside in _regions(sample):
+    for label, inside, weight in _regions(sample):
         size = int(inside.sum())
         if 0 < size < len(sample):
             excess = failed[inside].sum() - size * overall.value
-            score, tested = excess / math.sqrt(size * (len(sample) - size)), tested + 1
+            score, tested = weight * excess / math.sqrt(size * (len(sample) - size)), tested + 1
             best = (score, label, inside) if score > best[0] else best
     score, label, inside = best
     chance = hypergeom.sf(failed[inside].sum() - 1, len(sample), count, inside.sum())
@@ -95,16 +100,16 @@ def failures(survey: Survey) -> Finding:
     return Finding("Failures", f"mostly where {label}", text, (overall, within))
 
 
-def _regions(sample: Sample) -> Iterator[tuple[str, np.ndarray]]:
+def _regions(sample: Sample) -> Iterator[tuple[str, np.ndarray, float]]:
     """Each choice of a categorical, and each side of some cuts through any other parameter."""
     for parameter, codes in zip(sample.layout.parameters, sample.masked.T, strict=True):
         active, name = codes[~np.isnan(codes)], parameter.name
         if isinstance(parameter, Choice) and not parameter.ordered:
             for code in np.unique(active):
-                yield f"{name} = {parameter.decode(code)}", codes == code
+                yield f"{name} = {parameter.decode(code)}", codes == code, 1.0
         elif len(active):
             for code in np.unique(np.quantile(active, _CUTS, method="nearest")).tolist():
                 value = parameter.decode(code)
                 shown = f"{value:.3g}" if isinstance(value, float) else value
-                yield f"{name} >= {shown}", codes >= code
-                yield f"{name} <= {shown}", codes <= code
+                yield f"{name} >= {shown}", codes >= code, _CUT_WEIGHT
+                yield f"{name} <= {shown}", codes <= code, _CUT_WEIGHT

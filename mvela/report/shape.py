@@ -8,6 +8,7 @@ from mvela.report.survey import BOWL, Survey
 from mvela.space import Choice
 
 _SMOOTH, _PARTLY_SMOOTH = 0.75, 0.35  # shares of the variation that can be predicted
+_DENSE = 100  # with fewer trials, a poor fit or a missing ridge says little
 _GOOD_SHARE, _MAX_GOOD = 0.25, 400
 _CANDIDATES, _NEIGHBOURS = 30, 5
 _STEPS = np.linspace(0.1, 0.9, 9)
@@ -27,9 +28,12 @@ def smoothness(survey: Survey) -> Finding:
         )
     elif explained >= _SMOOTH:
         verdict, text = "smooth", f"Similar settings score alike. {basis}"
+    elif len(survey.values) < _DENSE:
+        verdict = "unclear"
+        text = f"There is a trend, but too few trials to tell whether the rest is rough. {basis}"
     elif explained >= _PARTLY_SMOOTH:
         verdict = "partly smooth"
-        text = f"There is a clear trend, with noise or finer structure on top. {basis}"
+        text = f"There is a clear trend; the rest is noise, or finer than the trials show. {basis}"
     else:
         verdict = "rough"
         text = f"There is a weak trend, but similar settings often score very differently. {basis}"
@@ -39,13 +43,14 @@ def smoothness(survey: Survey) -> Finding:
 
 def basins(survey: Survey) -> Finding:
     count = _count_basins(survey.surrogate, survey.rng())
+    resolved = len(survey.values) >= _DENSE and survey.surrogate.fit.value >= _PARTLY_SMOOTH
     if count.low >= 2 and survey.has_signal:
         verdict = "several"
         text = (
             f"The good trials fall into about {count.value:.0f} groups with worse settings between "
             "them, so a purely local search can miss the best one."
         )
-    elif count.high < 2 and survey.has_signal and survey.surrogate.fit.value >= _PARTLY_SMOOTH:
+    elif count.high < 2 and resolved:
         verdict = "one"
         text = (
             "The good trials form one connected region. Dips narrower than the gaps between "
@@ -87,5 +92,5 @@ def _count_basins(surrogate: Surrogate, rng: np.random.Generator) -> Measure:
         return 1 + int((passes > heights[rows] + _RIDGE).sum())
 
     value, draws = bootstrap(count, TREES, rng)
-    meaning = "groups of good trials with a ridge between them"
+    meaning = "groups of good trials"
     return Measure.from_draws("forest.basins", meaning, float(value), draws)

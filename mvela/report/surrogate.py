@@ -68,7 +68,7 @@ class Surrogate:
             return 1 - errors[rows].mean() / variance if variance > 1e-12 else 0.0
 
         value, draws = bootstrap(r2, len(errors), np.random.default_rng(self._seed))
-        meaning = "share of the ranking that a forest predicts for unseen trials"
+        meaning = "how much a forest predicts"
         return Measure.from_draws("forest.r2", meaning, float(value), draws)
 
     @cached_property

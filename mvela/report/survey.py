@@ -24,9 +24,9 @@ BOWL = "ela_meta.quad_simple.adj_r2"
 # Each feature's meaning and highest possible value.
 _FEATURES = {
     BOWL: ("how much a bowl explains", 1.0),
-    "ic.h_max": ("ruggedness along a tour of the trials", 1.0),
-    "nbc.nn_nb.mean_ratio": ("near 1, a better trial is always close by", 1.0),
-    "disp.ratio_mean_25": ("below 1, the best quarter lies close together", math.inf),
+    "ic.h_max": ("ruggedness along a tour", 1.0),
+    "nbc.nn_nb.mean_ratio": ("near 1, better trials are close", 1.0),
+    "disp.ratio_mean_25": ("below 1, the best cluster", math.inf),
 }
 
 
