@@ -12,8 +12,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import ConfigSpace as cs
 import numpy as np
+import optuna
 import pandas as pd
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 import mvela
 from mvela.cli.output import write_trials
@@ -28,7 +31,7 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 """
 
 
-def trials(space: object, n: int) -> mvela.Sample:
+def trials(space: cs.ConfigurationSpace, n: int) -> mvela.Sample:
     """A random design whose values are a bowl with noise, and of which one in fifty has failed."""
     design = mvela.sample(mvela.Problem(space, len), n, method="random", seed=0)
     X, rng = mvela.preprocess(design)[0], np.random.default_rng(0)
@@ -37,8 +40,22 @@ def trials(space: object, n: int) -> mvela.Sample:
     return mvela.Sample.from_records(space, design.configs, values)
 
 
+def journal(path: Path, parameters: int, n: int) -> Path:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(storage=JournalStorage(JournalFileBackend(str(path))))
+    ranges = {f"x{i}": optuna.distributions.FloatDistribution(0, 1) for i in range(parameters)}
+    study.add_trials(
+        optuna.trial.create_trial(
+            params=dict(zip(ranges, x.tolist(), strict=True)), distributions=ranges, value=x @ x
+        )
+        for x in np.random.default_rng(0).random((n, parameters))
+    )
+    return path
+
+
 def files(folder: Path) -> Iterator[tuple[Path, int, int]]:
     spaces = [mvela.benchmarks.demo().space]
+    spaces[0].add(cs.Float("dropout", (0.0, 0.5)))  # so that no two trials are the same
     if outside := os.environ.get("MVELA_USER_FILES"):
         spaces.append(mvela.read_space(Path(outside, "spaces", "sparrow_to_riss_old.pcs")))
     for space in spaces:
@@ -49,6 +66,7 @@ def files(folder: Path) -> Iterator[tuple[Path, int, int]]:
             if space is spaces[0] and n > 500:
                 pd.read_csv(path).to_excel(path.with_suffix(".xlsx"), index=False)
                 yield path.with_suffix(".xlsx"), len(space), n
+                yield journal(folder / "study.journal", len(space), n), len(space), n
 
 
 def command(path: Path) -> dict[str, float]:

@@ -26,7 +26,7 @@ def comma_separated(context: click.Context, option: click.Parameter, text: str |
     return None if text is None else [name.strip() for name in text.split(",")]
 
 
-def _fidelity(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+def _fidelity(context: click.Context, option: click.Parameter, text: Any) -> Any:
     return text if text in (None, "all") else click.FLOAT.convert(text, option, context)
 
 

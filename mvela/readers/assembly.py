@@ -120,7 +120,7 @@ def _select_parameters(log: Log, request: Request) -> None:
             renamed[name] = declared
         elif name not in asked and _SEED.fullmatch(key(name)):
             log.ignored[name] = "seeds"
-        elif not varies(name) and (space or not (log.searched or asked)):
+        elif (space or not (log.searched or asked)) and not varies(name):
             log.ignored[name] = "constant"
         elif not space:
             renamed[name] = name

@@ -126,7 +126,7 @@ def _record(cell: Any, place: str) -> dict[Any, Any]:
 
 
 def _flat(record: dict[Any, Any], prefix: str) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in record.items():
         path = f"{prefix}.{name}"
         flat |= _flat(value, path) if isinstance(value, dict) else {path: value}

@@ -22,7 +22,7 @@ from mvela.readers.runs import (
     quoted,
     state_of,
 )
-from mvela.readers.tables import Table
+from mvela.readers.tables import UNNAMED, Table
 from mvela.space import Choice, Layout
 from mvela.text import unguarded
 
@@ -52,10 +52,13 @@ class _Export:
         }
         self.own = conventions.own_columns(table) if self.convention is MVELA else {}
         if self.own:
-            names = [name for name in table.columns if not name.startswith("Unnamed: ")]
+            names = list(table.columns)
+            others = [n for n in names if n not in self.own.values() and not n.startswith(UNNAMED)]
             # What stands after mvela's own columns was added by hand.
-            leading = names[: names.index(self.own["value"])] or names
-            self.marked = {name: name for name in leading if name not in self.own.values()}
+            leading = [
+                name for name in others if names.index(name) < names.index(self.own["value"])
+            ]
+            self.marked = {name: name for name in leading or others}
 
     def log(self) -> Log:
         objective = self._objective()
@@ -188,7 +191,8 @@ class _Export:
         return parameters
 
     def _by_content(self, offered: dict[str, str]) -> dict[str, list[Any]]:
-        parameters, tags = {}, False
+        parameters: dict[str, list[Any]] = {}
+        tags = False
         for name, column in offered.items():
             role = None
             if not self.marked:
@@ -210,7 +214,7 @@ class _Export:
                 role = None if self.convention.searched else is_result
             if role is None:
                 parameters[name] = values if self.marked else self._one_case(name, values)
-            elif not name.startswith("Unnamed: ") or any(self.table.columns[column]):
+            elif not name.startswith(UNNAMED) or any(self.table.columns[column]):
                 self.ignored[name] = role
         return parameters
 

@@ -15,6 +15,7 @@ from mvela.readers.cells import looks_numeric
 from mvela.readers.runs import check_size, choose
 from mvela.text import counted, unguarded
 
+UNNAMED = "Unnamed: "  # as pandas calls a column without a name
 _SEPARATORS = "\t;,|"
 _TOP_ROWS = 40  # the header is among these
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
@@ -192,7 +193,7 @@ def _check_summary(columns: list[list[Any]], label: str) -> None:
 def _named(names: list[Any], columns: list[list[Any]]) -> dict[str, list[Any]]:
     named: dict[str, list[Any]] = {}
     for number, (name, cells) in enumerate(zip(names, columns, strict=True)):
-        name = unguarded(str(name).strip()) or f"Unnamed: {number}"  # as pandas calls it
+        name = unguarded(str(name).strip()) or f"{UNNAMED}{number}"
         if named.setdefault(name, cells) != cells:
             raise ValueError(f"two different columns are named {name!r}; rename one.")
     return named

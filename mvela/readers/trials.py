@@ -123,7 +123,7 @@ def _read_log(source: Any, request: Request) -> Log:
 
 
 def _unmasked(cells: Any) -> Any:
-    return cells.astype(object).filled(np.nan) if np.ma.isMaskedArray(cells) else cells
+    return np.ma.filled(cells.astype(object), np.nan) if np.ma.isMaskedArray(cells) else cells
 
 
 def _log_from_path(path: Path, request: Request) -> Log:

@@ -110,7 +110,7 @@ def plot_map(
     y = spread(sample, sample.layout.names.index(names[1]), ax.yaxis)
     rows = np.flatnonzero(~sample.failed)
     rows = rows[np.argsort(-sample.costs[rows])]  # the best on top
-    style = _dots(sample) | {"alpha": 0.9, "cmap": "viridis", "vmin": 0, "vmax": 1}
+    style: dict[str, Any] = _dots(sample) | {"alpha": 0.9, "cmap": "viridis", "vmin": 0, "vmax": 1}
     dots = ax.scatter(x[rows], y[rows], c=ranks_of(sample.costs[rows]), **style)
     ax.figure.colorbar(dots, ax=ax).set_ticks([0, 1], labels=["best", "worst"])
     ax.plot(x[rows[-1:]], y[rows[-1:]], "*", color=ORANGE, mec="white", ms=15, label="best")
