@@ -80,7 +80,7 @@ def parse_column(
             )
     values = {cell: _parse(text, bool(commas)) for cell, text in texts.items()}
     words = {value for value in values.values() if isinstance(value, str) and value}
-    if {word.casefold() for word in words} <= _GAPS_AMONG_NUMBERS and len(words) < len(set(cells)):
+    if {word.casefold() for word in words} <= _GAPS_AMONG_NUMBERS:
         values = {cell: BLANK if value in words else value for cell, value in values.items()}
     values |= kept
     return [values[cell] if isinstance(cell, str) else plain(cell) for cell in cells]

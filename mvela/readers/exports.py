@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from mvela.readers import conventions, roles
-from mvela.readers.cells import BLANK, check_numbers, decimal_mark, is_number, parse_column
+from mvela.readers.cells import (
+    BLANK,
+    check_numbers,
+    decimal_mark,
+    is_number,
+    looks_numeric,
+    parse_column,
+)
 from mvela.readers.conventions import MLFLOW, MVELA, PLAIN, SKLEARN, WANDB, matching
 from mvela.readers.runs import (
     FINISHED,
@@ -118,10 +125,15 @@ class _Export:
             return self.own["value"]
         if candidates := matching(self.convention.objective, self.table):
             return choose("objective", "objective", None, candidates)
-        unmarked = [name for name in columns if name not in self.marked.values()]
-        likely = [name for name in unmarked if not roles.role_by_name(name)] or list(columns)
+        likely = [
+            name
+            for name, cells in columns.items()
+            if name not in self.marked.values()
+            and roles.role_by_name(name) != roles.BOOKKEEPING
+            and any(looks_numeric(str(cell)) for cell in cells)
+        ]
         raise ValueError(
-            f"it does not say which column is the objective; name one of {quoted(likely)} with "
+            f"it does not say which column is the objective; name one of {quoted(likely or columns)} with "
             f"{argument('objective')}."
         )
 

@@ -2,8 +2,9 @@
 
 import json
 import math
+import re
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,8 @@ from mvela.readers.cells import plain
 from mvela.readers.runs import RUNNING, Log, Request, Run, check_size, choose, state_of
 
 _METRIC_NAMES = "study:metric_names"
+_OPERATION = re.compile(rb'{"op_code": ?(\d+)')
+_NEW_STUDY, _NEW_TRIAL = b"0", b"4"
 
 
 def log_from_study(study: Any, request: Request) -> Log:
@@ -23,6 +26,9 @@ def log_from_study(study: Any, request: Request) -> Log:
 def log_from_journal(path: Path, request: Request) -> Log:
     from optuna.storages.journal import JournalFileBackend, JournalStorage
 
+    # Replaying is slow, so first count the trials that a sole study has created.
+    operations = Counter(_OPERATION.findall(path.read_bytes()))
+    check_size(operations[_NEW_TRIAL] if operations[_NEW_STUDY] == 1 else 0)
     storage = JournalStorage(JournalFileBackend(str(path)))  # takes its lock only to write
     studies = {study.study_name: study for study in storage.get_all_studies()}
     name = choose("study", "study", request.study, studies)

@@ -78,6 +78,10 @@ def table_from_workbook(path: Path, sheet: str | None) -> Table:
         check_size(size=sum(entry.file_size for entry in archive.infolist()))
         if "xl/workbook.xml" not in archive.namelist():
             raise ValueError("this archive is no xlsx workbook; unpack it, or save it as xlsx.")
+        # Parsing is slow, so first count the rows that end in a value.
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
+        counts = [archive.read(name).count(b"</c></row>") for name in sheets]
+        check_size(min(filter(None, counts), default=0) - _TOP_ROWS)
 
     def rows(worksheet: Any) -> Iterator[_Row]:
         worksheet.reset_dimensions()  # some programs store wrong ones

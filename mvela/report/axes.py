@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mvela.problem import Sample
+from mvela.report.evidence import HUGE
 from mvela.report.wording import objective_of, shown
 from mvela.space import Choice, Parameter
 from mvela.text import printable, shortened
@@ -78,7 +79,7 @@ def _ticks(parameter: Parameter) -> list[float]:
 
 def heights(sample: Sample, axis: "Axis") -> np.ndarray:
     """Label an axis for the objective, and return the values with far outliers drawn in."""
-    costs, name = sample.costs, label(objective_of(sample), 30)
+    costs, name = sample.costs.clip(-HUGE, HUGE), label(objective_of(sample), 30)
     if not sample.failed.all():
         best, typical = np.nanquantile(costs, [0, 0.9])
         limit = best + _OUTLIER * (typical - best)

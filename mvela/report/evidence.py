@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+HUGE = 1e100  # a penalty such as the largest float is cut to this, so that squares stay finite
 RESAMPLES = 200
 REFERENCE_FILE = Path(__file__).with_name("reference.json")
 _TAILS = (0.025, 0.975)
@@ -70,7 +71,7 @@ def share_of(name: str, meaning: str, flags: np.ndarray, rng: np.random.Generato
 
 def reference_size(rows: int) -> int:
     """Features depend on the number of trials, so compare with the nearest size of design."""
-    return min(_reference(), key=lambda size: abs(math.log(size / rows)))
+    return min(_reference(), key=lambda size: abs(math.log(size / max(rows, 1))))
 
 
 @cache

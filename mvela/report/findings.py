@@ -1,5 +1,6 @@
 """All findings on a sample, and the cautions that go with them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -21,15 +22,12 @@ _BY_DISTANCE = ("ic.", "nbc.", "disp.")
 
 def findings_of(survey: Survey) -> list[Finding]:
     """The findings that the sample is large enough for, without places among the reference."""
-    if not survey.enough:
-        return [outcomes.failures(survey)] if survey.sample.failed.any() else []
-    topics = [outcomes.plateaus, outcomes.noise, outcomes.failures]
-    modelled = [shape.smoothness, shape.basins, drivers.parameters, drivers.branches]
-    return [
-        found
-        for topic in (topics if survey.flat else modelled + topics)
-        if (found := topic(survey))
-    ]
+    topics: list[Callable[[Survey], Finding | None]] = []
+    if survey.enough and not survey.flat:
+        topics += [shape.smoothness, shape.basins, drivers.parameters, drivers.branches]
+    if survey.enough:
+        topics += [outcomes.plateaus, outcomes.noise]
+    return [found for topic in (*topics, outcomes.failures) if (found := topic(survey))]
 
 
 def findings_and_cautions(survey: Survey) -> tuple[list[Finding], list[str]]:

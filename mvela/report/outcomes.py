@@ -8,13 +8,13 @@ from scipy.stats import hypergeom
 
 from mvela.problem import Sample
 from mvela.readers.assembly import UNPLACED
-from mvela.report.evidence import Finding, Measure, bootstrap, share_of
+from mvela.report.evidence import HUGE, Finding, Measure, bootstrap, share_of
 from mvela.report.survey import Survey
 from mvela.space import Choice
 from mvela.text import counted
 
 _PLATEAU, _MIN_ON_PLATEAU = 0.1, 5
-_MIN_REPEATED = 3
+_MIN_REPEATS = 4
 _LOUD = 0.1  # the share of the variance from which noise is called high
 _FALSE_ALARMS = 0.01
 _CUT_WEIGHT = 0.85  # the best of many cuts looks better than it is
@@ -41,45 +41,45 @@ def plateaus(survey: Survey) -> Finding:
 
 def noise(survey: Survey) -> Finding:
     sample = survey.sample
-    runs = sample.source.runs if sample.source else ()
-    repeated = [np.array(values) for values in runs if len(values) > 1]
-    if len(repeated) < _MIN_REPEATED:
+    runs = [np.clip(values, -HUGE, HUGE) for values in sample.source.runs] if sample.source else []
+    repeated = [values for values in runs if len(values) > 1]
+    if (repeats := sum(len(values) - 1 for values in repeated)) < _MIN_REPEATS:
         text = (
-            f"Telling noise from ruggedness takes {_MIN_REPEATED} settings that ran more than "
-            f"once; here {len(repeated)} did. Repeat a few of the best with other seeds."
+            f"Telling noise from ruggedness takes {_MIN_REPEATS} repeated runs, and there are "
+            f"{repeats}. Run a few of the best settings again with other seeds."
         )
         return Finding("Noise", "unknown", text)
-    squares = np.array([len(values) * (values - values[0]).var() for values in repeated])
-    freedom = np.array([len(values) - 1 for values in repeated])
-    variance, draws = bootstrap(
-        lambda rows: squares[rows].sum() / freedom[rows].sum(), len(repeated), survey.rng()
-    )
+    gaps = [values - values[0] for values in repeated]  # exactly 0 where the values are equal
+    squares = np.concatenate([(g - g.mean()) ** 2 * len(g) / (len(g) - 1) for g in gaps])
+    variance, draws = bootstrap(lambda rows: squares[rows].mean(), len(squares), survey.rng())
     total = np.nanvar(np.concatenate(runs), ddof=1) or 1.0
     meaning = "share of variance within repeats"
     shares = np.minimum(np.append(draws, variance) / total, 1)
     share = Measure.from_draws("repeats.variance_share", meaning, shares[-1], shares[:-1])
     if variance == 0:
-        text = f"All {len(repeated):,} repeated settings gave the same value again."
+        text = f"All {repeats:,} repeated runs gave the same value again."
         return Finding("Noise", "none", text, (share,))
     spread = math.sqrt(variance)
-    text = f"Repeats of {len(repeated):,} settings have a standard deviation of {spread:.3g}."
+    text = (
+        f"Repeats of {counted(len(repeated), 'setting')} have a standard deviation of {spread:.3g}."
+    )
     counts, best = np.array([len(values) for values in runs]), np.nanargmin(sample.costs)
     errors = spread * np.sqrt(1 / counts + 1 / counts[best])
-    if rivals := int((sample.costs - sample.costs[best] < 2 * errors).sum()) - 1:
+    if rivals := int((sample.costs <= sample.costs[best] + 2 * errors).sum()) - 1:
         text += (
             f" The best is no clear winner: noise covers its lead over {counted(rivals, 'other')}."
         )
     return Finding("Noise", "high" if share.value >= _LOUD else "low", text, (share,))
 
 
-def failures(survey: Survey) -> Finding:
+def failures(survey: Survey) -> Finding | None:
     sample, rng = survey.sample, survey.rng()
     failed, count = sample.failed, int(sample.failed.sum())
     if count == 0:
         if unplaced := sample.left_out.get(UNPLACED):
             text = f"{counted(unplaced, 'run')} failed, but with no place in the space."
             return Finding("Failures", "no pattern", text)
-        return Finding("Failures", "none", "No trial failed.")
+        return None
     overall = share_of("failures.share", "share of trials that failed", failed, rng)
     text = f"{count:,} of {len(sample):,} trials failed."
     best, tested = (0.0, "", failed), 0

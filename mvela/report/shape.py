@@ -18,7 +18,7 @@ _RIDGE = 0.15  # how far the predicted rank must rise between two basins
 def smoothness(survey: Survey) -> Finding:
     fit = survey.surrogate.fit
     explained = max(fit.value, survey.bowl_fit)
-    model = "A forest predicts" if explained == fit.value else "A simple bowl explains"
+    model = "A forest predicts" if explained == fit.value else "A simple bowl explains at least"
     basis = f"{model} {explained:.0%} of the differences between trials."
     if not survey.has_signal:
         verdict = "no signal"

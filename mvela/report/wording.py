@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from mvela.problem import Sample
+from mvela.readers.assembly import REPEATS, UNPLACED
 from mvela.report.evidence import Measure, reference_size
 from mvela.report.surrogate import MAX_ROWS
 from mvela.report.survey import FEATURE_ROWS
@@ -38,7 +39,7 @@ class Best(NamedTuple):
 
 
 def shown(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def objective_of(sample: Sample) -> str:
@@ -91,16 +92,25 @@ def best_line(best: Best) -> str:
 
 def reading_lines(sample: Sample) -> list[str]:
     """What was read and what was dropped."""
-    failed, source = int(sample.failed.sum()), sample.source
-    direction = "higher" if sample.maximize else "lower"
-    used = f"{len(sample) - failed:,} successful and {counted(failed, 'failed trial')}"
+    failed, source, others = int(sample.failed.sum()), sample.source, dict(sample.left_out)
+    settings, repeats, unplaced = (
+        len(sample) - failed,
+        others.pop(REPEATS, 0),
+        others.pop(UNPLACED, 0),
+    )
+    counts = f"{settings + repeats:,} finished, {failed + unplaced:,} failed"
+    if others:
+        counts += "; left out: " + ", ".join(f"{n:,} {reason}" for reason, n in others.items())
     lines = [
-        f"{source.kind} with {counted(source.rows, 'run')}: {used}." if source else f"{used}.",
-        f"Objective: {objective_of(sample)}; {direction} is better.",
+        f"{source.kind} with {counted(source.rows, 'run')}: {counts}." if source else f"{counts}.",
+        f"Objective: {objective_of(sample)}; {'higher' if sample.maximize else 'lower'} is better.",
     ]
-    if sample.left_out:
-        counts = (f"{count:,} {reason}" for reason, count in sample.left_out.items())
-        lines.append(f"The other runs: {'; '.join(counts)}.")
+    if repeats:
+        lines.append(
+            f"Repeats were averaged, which leaves {counted(settings, 'distinct setting')}."
+        )
+    if unplaced:
+        lines.append(f"Left out of the failures: {unplaced:,} with missing or foreign parameters.")
     if source:
         by_role = defaultdict(list)
         for name, role in source.ignored.items():
@@ -133,7 +143,7 @@ def method_note(sample: Sample) -> str:
     count = int((~sample.failed).sum())
     note = (
         "Brackets hold 95 % resampling intervals. Percentiles are among YAHPO Gym problems with "
-        f"Sobol designs of {reference_size(max(count, 1)):,} points."
+        f"Sobol designs of {reference_size(count):,} points."
     )
     if count > FEATURE_ROWS:
         note += f" Features and the recommendation use a random {FEATURE_ROWS:,} of the trials"

@@ -31,7 +31,12 @@ def folder(tmp_path, monkeypatch):
 
 def test_from_a_file_to_text_page_and_space(folder):
     text = invoke("analyze svm.csv --html r.html --save-space s.yaml").stdout
-    for part in ("100 successful", "inferred from the trials", "if kernel = 'poly'", "Next 100"):
+    for part in (
+        "100 finished, 0 failed",
+        "inferred from the trials",
+        "if kernel = 'poly'",
+        "Next 100",
+    ):
         assert part in text
     assert "Smoothness" in (folder / "r.html").read_text("utf-8")
     printed = json.loads(invoke("analyze svm.csv --space s.yaml --json").stdout)

@@ -142,6 +142,12 @@ def test_rounding_at_a_bound_is_no_violation(read):
     assert [config["x"] for config in sample.configs] == [space["x"].lower, 0.1]
 
 
+def test_lists_and_objects_in_a_frame_are_choices():
+    frame = pd.DataFrame({"x": [[64, 32], (8,), {"a": 1}], "loss": [1, 2, 3]})
+    sample = mvela.read_trials(frame, objective="loss", maximize=False)
+    assert [config["x"] for config in sample.configs] == [(64, 32), (8,), "{'a': 1}"]
+
+
 def test_layer_sizes_are_no_decimals(read):
     sample = read('layers,loss\n"64,32",0.5\n"128,128",0.25\n')
     assert [config["layers"] for config in sample.configs] == ["64,32", "128,128"]

@@ -87,6 +87,13 @@ def test_one_of_several_objectives_or_studies_must_be_named(stored):
     assert (sample.maximize, sample.values.tolist()) == (True, [0, 1, 2])
 
 
+def test_a_study_past_the_limit_is_refused(stored, monkeypatch):
+    source = stored[1](run_study(stored[0]))
+    monkeypatch.setattr("mvela.readers.runs.MAX_RUNS", 30)
+    with pytest.raises(ValueError, match="more than the 30 rows allowed"):
+        mvela.read_trials(source)
+
+
 def test_an_optuna_export_agrees_with_its_study(tmp_path):
     study = run_study()
     study.trials_dataframe().to_csv(tmp_path / "t.csv")
