@@ -14,12 +14,12 @@ from mvela.readers.inference import SWITCH, infer_space
 from mvela.readers.runs import (
     FAILED,
     FINISHED,
-    MAX_PARAMETERS,
     PRUNED,
     Log,
     Request,
     Run,
     argument,
+    check_size,
     choose,
     find,
     key,
@@ -103,15 +103,10 @@ def _select_parameters(log: Log, request: Request) -> None:
     space = request.space or log.space
 
     def varies(name: str) -> bool:
-        return len(
-            {run.config.get(name, math.nan) for run in log.runs if name in run.config}
-        ) > 1 or (0 < sum(name in run.config for run in finished) < len(finished))
+        levels = {run.config[name] for run in log.runs if name in run.config}
+        return len(levels) > 1 or 0 < sum(name in run.config for run in finished) < len(finished)
 
-    asked = [find(name, names) for name in request.parameters or ()]
-    if log.declared or not log.blank_may_be_none:  # a table has checked its columns already
-        asked = [
-            choose("parameter", "parameters", name, names) for name in request.parameters or ()
-        ]
+    asked = [choose("parameter", "parameters", name, names) for name in request.parameters or ()]
     renamed = {}
     for name in names:
         if request.parameters and name not in asked:
@@ -129,8 +124,7 @@ def _select_parameters(log: Log, request: Request) -> None:
                 f"the parameter {name!r} varies in it but is not in the space; add it there, or "
                 f"list those to use with {argument('parameters')}."
             )
-    if len(renamed) > MAX_PARAMETERS:
-        raise ValueError(f"it has {len(renamed):,} parameters, but {MAX_PARAMETERS} are allowed.")
+    check_size(parameters=len(renamed))
     if not any(name in run.config for name in renamed for run in finished):
         others = f" Left aside: {quoted(log.ignored)}." if log.ignored else ""
         where = "of the space is in it" if space else "varies in it"

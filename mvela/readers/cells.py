@@ -20,6 +20,7 @@ _SPREADSHEET_ERROR = re.compile(r"#[A-Z]+(/0)?[!?]")
 _WORDS = {"true": True, "false": False, "null": None, "nan": BLANK, "<na>": BLANK}
 _GAPS_AMONG_NUMBERS = {"na", "n/a", "#n/a", "-", "--", "\u2013", "\u2014", "?"}
 _INTEGER = re.compile(r"[+-]?\d{1,18}", re.ASCII)
+_PLAIN_NUMBER = re.compile(f"({NUMBER.pattern})?", re.ASCII)
 _COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _SURE_COMMA = re.compile(r"[+-]?(0?,\d+|\d+,0|\d*,\d+[eE][+-]?\d+)")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
@@ -67,6 +68,9 @@ def parse_column(
     name: str, cells: list[Any], labels: list[str], mark: str | None, literal: Collection[str] = ()
 ) -> list[Any]:
     """Return the values of a column. Text that is in `literal` stays as it is."""
+    is_text = all(isinstance(cell, str) for cell in cells)
+    if is_text and mark != "," and not literal and all(map(_PLAIN_NUMBER.fullmatch, cells)):
+        return [cell and _number(cell) for cell in cells]  # the usual case, several times faster
     texts = {cell: unguarded(cell.strip()) for cell in cells if isinstance(cell, str)}
     kept = {cell: text for cell, text in texts.items() if text in literal}
     texts = {cell: text for cell, text in texts.items() if cell not in kept}
@@ -107,10 +111,14 @@ def _has_decimal_commas(texts: Iterable[str], mark: str | None) -> bool | None:
     return None if all(map(_THOUSANDS.fullmatch, with_comma)) else False
 
 
+def _number(text: str) -> float:
+    return int(text) if _INTEGER.fullmatch(text) else float(text)
+
+
 def _parse(text: str, decimal_commas: bool) -> Any:
     number = text.replace(",", ".") if decimal_commas else text
     if not number.isascii():
         number = unicodedata.normalize("NFKC", number.translate(_TYPOGRAPHY))
     if NUMBER.fullmatch(number):
-        return int(number) if _INTEGER.fullmatch(number) else float(number)
+        return _number(number)
     return None if text == "None" else _WORDS.get(text.casefold(), text)

@@ -19,10 +19,12 @@ from mvela.readers.cells import (
 from mvela.readers.conventions import MLFLOW, MVELA, PLAIN, SKLEARN, WANDB, matching
 from mvela.readers.runs import (
     FINISHED,
+    MAX_PARAMETERS,
     Log,
     Request,
     Run,
     argument,
+    check_size,
     choose,
     find,
     key,
@@ -35,12 +37,26 @@ from mvela.text import unguarded
 
 _METRIC_PREFIXES = ("", "metrics.", "summary.", "user_attrs_")
 _NO_VALUE = re.compile(r"[+-]?inf(inity)?|#?n/?a|none|-*|#\w+(/0)?!", re.IGNORECASE)
+_GLANCE = 100
 _PROGRESS = "epoch|step|iter(ation)?"
 
 
 def log_from_table(table: Table, request: Request) -> Log:
     conventions.unfold_records(table)
+    if len(table.columns) > MAX_PARAMETERS:
+        check_size(parameters=_varying_at_the_top(table, request))
     return _Export(table, request).log()
+
+
+def _varying_at_the_top(table: Table, request: Request) -> int:
+    """Count parameters in the first rows, so that too many are refused before all is parsed."""
+    columns = {name: cells[:_GLANCE] for name, cells in table.columns.items()}
+    try:
+        runs = _Export(Table(columns, table.labels[:_GLANCE]), request).log().runs
+    except ValueError:  # reading the whole table will name any real fault
+        return 0
+    settings = {setting for run in runs for setting in run.config.items()}
+    return sum(levels > 1 for levels in Counter(name for name, _ in settings).values())
 
 
 class _Export:
@@ -133,8 +149,8 @@ class _Export:
             and any(looks_numeric(str(cell)) for cell in cells)
         ]
         raise ValueError(
-            f"it does not say which column is the objective; name one of {quoted(likely or columns)} with "
-            f"{argument('objective')}."
+            f"it does not say which column is the objective; name one of "
+            f"{quoted(likely or columns)} with {argument('objective')}."
         )
 
     def _direction(self, objective: str) -> bool | None:

@@ -110,11 +110,12 @@ def quoted(names: Iterable[Any]) -> str:
     return listing(map(repr, names), 40)
 
 
-def check_size(rows: int = 0, columns: int = 0, size: int = 0) -> None:
+def check_size(rows: int = 0, columns: int = 0, size: int = 0, parameters: int = 0) -> None:
     for amount, limit, unit in (
         (size, MAX_BYTES, "bytes"),
         (rows, MAX_RUNS, "rows"),
         (rows * columns, MAX_CELLS, "cells"),
+        (parameters, MAX_PARAMETERS, "parameters"),
     ):
         if amount > limit:
             raise ValueError(f"it has more than the {limit:,} {unit} allowed; export a part of it.")

@@ -198,5 +198,5 @@ def test_input_past_a_limit_is_refused(limit, unit, read, monkeypatch):
 
 def test_too_many_parameters_are_refused():
     table = {f"x{i}": [1, 2] for i in range(501)} | {"loss": [1, 2]}
-    with pytest.raises(ValueError, match="501 parameters, but 500 are allowed"):
+    with pytest.raises(ValueError, match="more than the 500 parameters allowed"):
         mvela.read_trials(table, objective="loss", maximize=False)
