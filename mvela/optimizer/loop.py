@@ -3,8 +3,8 @@
 import math
 import uuid
 import zlib
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from mvela import checks
 from mvela.optimizer.records import Result, Trial
 from mvela.optimizer.schedule import DESIGN, make_schedule
 from mvela.problem import Sample
+from mvela.problem.designs import legal_points
 from mvela.problem.objective import Outcome
 from mvela.solvers import Solver, solver_class
 from mvela.solvers.random import DesignSolver
@@ -71,6 +72,8 @@ class Optimizer:
         seed = None if seed is None else checks.whole_number("seed", seed, 0)
         self._entropy = np.random.SeedSequence(seed).entropy
         self._rng = np.random.default_rng(self._seed_for("loop"))
+        self._random = legal_points(self._layout, _FALLBACK_DRAWS, "random", self._rng)
+        self._walk = self._layout.walk(self._rng)
 
         self._told = [_Asked(*pair) for pair in zip(earlier.points, earlier.proposers, strict=True)]
         self._outcomes = list(
@@ -82,7 +85,6 @@ class Optimizer:
         self._asked = 0
         self._solvers: dict[str, Solver] = {}
         self._informed: dict[str, int] = {}  # how much of the history each solver knows
-        self._walk: Iterator[np.ndarray] | None = None
         self._exhausted = False
 
     def ask(self) -> Trial | None:
@@ -167,12 +169,13 @@ class Optimizer:
 
     def _any_unseen(self) -> tuple[_Asked, np.ndarray] | None:
         """Find a new legal point by chance or, failing that, by going through the whole space."""
-        layout = self._layout
-        drawn = layout.draw(self._rng.random((_FALLBACK_DRAWS, len(layout.names))))
-        self._walk = self._walk or layout.walk(self._rng)
-        for point in chain(drawn[~layout.is_forbidden(layout.mask(drawn))], self._walk):
-            if (masked := layout.mask(point)).tobytes() not in self._seen:
-                return _Asked(point, "fallback"), masked
+        unfinished, afresh = self._walk, self._layout.walk(self._rng)  # afresh has new floats
+        for source in (islice(self._random, _FALLBACK_DRAWS), unfinished, afresh):
+            if source is afresh:
+                self._walk = afresh
+            for point in source:
+                if (masked := self._layout.mask(point)).tobytes() not in self._seen:
+                    return _Asked(point, "fallback"), masked
         return None
 
 

@@ -73,3 +73,18 @@ def test_a_broken_library_is_named_before_any_evaluation(solver, monkeypatch):
         mvela.optimize(mvela.Problem(svm_space(), objective), 60, solver=solver)
     assert not objective.calls
     assert len(mvela.optimize(svm_problem(), 3, solver="random").history) == 3
+
+
+def test_a_narrow_legal_region_is_not_taken_for_exhaustion():
+    space = cs.ConfigurationSpace({"x": cs.Float("x", (0, 1), default=0.0)})
+    space.add(cs.forbidden.ForbiddenGreaterThanClause(space["x"], 0.001))
+    result = mvela.optimize(mvela.Problem(space, lambda c: c["x"]), 5, solver="pymoo", seed=0)
+    assert (result.stop_reason, len(result.history)) == ("budget", 5)
+
+
+def test_a_rare_continuous_branch_is_not_taken_for_exhaustion():
+    space = cs.ConfigurationSpace({"x": (0.0, 1.0)})
+    space.add(cs.Categorical("branch", ["usual", "rare"], weights=[1, 1e-9]))
+    space.add(cs.EqualsCondition(space["x"], space["branch"], "rare"))
+    result = mvela.optimize(mvela.Problem(space, len), 30, solver="random", seed=0)
+    assert (result.stop_reason, len(result.history)) == ("budget", 30)
