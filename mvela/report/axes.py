@@ -48,7 +48,8 @@ def spread(sample: Sample, column: int, axis: "Axis") -> np.ndarray:
     gap = 1 / max(parameter.size - 1, 2) if parameter.size <= 20 else 0.0
     places = parameter.position(codes) + 0.2 * gap * jitter
     ticks = {float(parameter.position(code)): _tick(parameter, code) for code in _ticks(parameter)}
-    crowded = isinstance(axis, XAxis) and len(ticks) * max(map(len, ticks.values())) > 40
+    room = 28 if inactive.any() else 40  # in characters
+    crowded = isinstance(axis, XAxis) and len(ticks) * max(map(len, ticks.values())) > room
     if inactive.any():
         places[inactive] = _INACTIVE + 0.05 * jitter[inactive]
         ticks[_INACTIVE] = "inactive"

@@ -115,7 +115,7 @@ def plot_map(
     ax.figure.colorbar(dots, ax=ax).set_ticks([0, 1], labels=["best", "worst"])
     ax.plot(x[rows[-1:]], y[rows[-1:]], "*", color=ORANGE, mec="white", ms=15, label="best")
     if sample.failed.any():
-        ax.plot(x[sample.failed], y[sample.failed], "x", color=RED, ms=4, label="failed")
+        ax.plot(x[sample.failed], y[sample.failed], "x", color=RED, ms=4, zorder=0, label="failed")
     _legend(ax)
     return ax
 
