@@ -76,7 +76,7 @@ class SmacSolver(Solver):
             )
             maximizer = Facade.get_acquisition_maximizer(scenario)
             maximizer._local_search = components.OrderedLocalSearch(space, seed=self._seed)
-            return Facade(
+            facade = Facade(
                 scenario,
                 model=components.QuickForest(scenario),
                 acquisition_maximizer=maximizer,
@@ -88,6 +88,9 @@ class SmacSolver(Solver):
                 logging_level=False,
                 overwrite=True,
             )
+        # It would rescan the history on each trial, for bounds that only several objectives need.
+        facade.runhistory._update_objective_bounds = lambda: None
+        return facade
 
 
 @contextmanager
