@@ -1,0 +1,124 @@
+"""From a table's cells to values: numbers in either notation, truth values, None and text."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from mvela.text import NUMBER, unguarded
+
+BLANK = ""
+FEW_LEVELS = 12  # a column with more distinct numbers is a range, not a list of choices
+
+_VOTERS = 500  # cells of each column, on the decimal mark
+_TYPOGRAPHY = str.maketrans("\u2212", "-", "\xa0\u202f")  # minus, and spaces between thousands
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z]+(/0)?[!?]")
+_WORDS = {"true": True, "false": False, "null": None, "nan": BLANK, "<na>": BLANK}
+_GAPS_AMONG_NUMBERS = {"na", "n/a", "#n/a", "-", "--", "\u2013", "\u2014", "?"}
+_INTEGER = re.compile(r"[+-]?\d{1,18}", re.ASCII)
+_PLAIN_NUMBER = re.compile(f"({NUMBER.pattern})?", re.ASCII)
+_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
+_SURE_COMMA = re.compile(r"[+-]?(0?,\d+|\d+,0|\d*,\d+[eE][+-]?\d+)")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
+_NUMERAL = re.compile(r"[-+\u2212($€£ ]*[.,]?\d[\d.,'\s]*([eE][+-]?\d+)?[ %)$€£]*")
+
+
+def looks_numeric(text: str) -> bool:
+    """Whether text is a number in some notation, such as 0,5 or 1 200 or 5 %."""
+    return bool(_NUMERAL.fullmatch(text.strip()))
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def plain(value: Any) -> Any:
+    """Return a hashable Python value; an object such as an estimator becomes its text."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return tuple(map(plain, value))
+    if value is None or type(value) in (bool, int, float, str):
+        return BLANK if value != value else value
+    return float(value) if isinstance(value, Real) else str(value)
+
+
+def decimal_mark(columns: Collection[list[Any]]) -> str | None:
+    """Return the mark that most of the table's unambiguous numbers use."""
+    votes: Counter[str] = Counter()
+    for cells in columns:
+        for cell in cells[:: 1 + len(cells) // _VOTERS]:
+            text = str(cell).strip()
+            if not (isinstance(cell, str) and _THOUSANDS.fullmatch(text)):
+                votes["."] += "." in text and bool(NUMBER.fullmatch(text))
+                votes[","] += bool(_COMMA.fullmatch(text))
+    # Sizes such as 64,32 can outnumber the decimals, but they never start with a zero.
+    if votes["."] and not any(
+        _SURE_COMMA.fullmatch(str(cell)) for cells in columns for cell in cells[:_VOTERS]
+    ):
+        return "."
+    return max(votes, key=votes.__getitem__) if votes.total() else None
+
+
+def parse_column(
+    name: str, cells: list[Any], labels: list[str], mark: str | None, literal: Collection[str] = ()
+) -> list[Any]:
+    """Return the values of a column. Text that is in `literal` stays as it is."""
+    is_text = all(isinstance(cell, str) for cell in cells)
+    if is_text and mark != "," and not literal and all(map(_PLAIN_NUMBER.fullmatch, cells)):
+        return [cell and _number(cell) for cell in cells]  # the usual case, several times faster
+    texts = {cell: unguarded(cell.strip()) for cell in cells if isinstance(cell, str)}
+    kept = {cell: text for cell, text in texts.items() if text in literal}
+    texts = {cell: text for cell, text in texts.items() if cell not in kept}
+    commas = _has_decimal_commas(texts.values(), mark)
+    for cell, text in texts.items():
+        foreign = "." if mark == "," else "" if commas is not None else ","
+        if foreign and foreign in text and _THOUSANDS.fullmatch(text):
+            raise ValueError(
+                f"{labels[cells.index(cell)]}, column {name!r}: the mark in {text!r} may set off "
+                "decimals or thousands; save the numbers without grouping."
+            )
+    values = {cell: _parse(text, bool(commas)) for cell, text in texts.items()}
+    words = {value for value in values.values() if isinstance(value, str) and value}
+    if {word.casefold() for word in words} <= _GAPS_AMONG_NUMBERS:
+        values = {cell: BLANK if value in words else value for cell, value in values.items()}
+    values |= kept
+    return [values[cell] if isinstance(cell, str) else plain(cell) for cell in cells]
+
+
+def check_numbers(name: str, values: list[Any], labels: list[str]) -> None:
+    """Refuse a range of numbers with a garbled one, which would turn them all into choices."""
+    distinct = set(values)
+    numbers = sum(is_number(v) or (isinstance(v, str) and looks_numeric(v)) for v in distinct)
+    is_range = numbers > max(FEW_LEVELS, len(distinct) / 2)
+    garbled = re.compile(r"\d|#").search if is_range else _SPREADSHEET_ERROR.fullmatch
+    if faulty := {value for value in distinct if isinstance(value, str) and garbled(value)}:
+        label, value = next(pair for pair in zip(labels, values, strict=True) if pair[1] in faulty)
+        raise ValueError(f"{label}, column {name!r}: {value!r} is not a plain number.")
+
+
+def _has_decimal_commas(texts: Iterable[str], mark: str | None) -> bool | None:
+    """Whether the column's commas are decimal marks; None if they might group thousands."""
+    with_comma = [text for text in texts if "," in text]
+    if not all(map(_COMMA.fullmatch, with_comma)):
+        return False
+    if mark == "," or any(map(_SURE_COMMA.fullmatch, with_comma)):
+        return True
+    return None if all(map(_THOUSANDS.fullmatch, with_comma)) else False
+
+
+def _number(text: str) -> float:
+    return int(text) if _INTEGER.fullmatch(text) else float(text)
+
+
+def _parse(text: str, decimal_commas: bool) -> Any:
+    number = text.replace(",", ".") if decimal_commas else text
+    if not number.isascii():
+        number = unicodedata.normalize("NFKC", number.translate(_TYPOGRAPHY))
+    if NUMBER.fullmatch(number):
+        return _number(number)
+    return None if text == "None" else _WORDS.get(text.casefold(), text)
