@@ -9,28 +9,28 @@ import numpy as np
 
 from mvela import checks
 from mvela.features import Features
+from mvela.report.axes import BLUE, GREY, ORANGE, prepared
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_BLUE, _ORANGE, _GREY = "#2f6db3", "#d9730d", "#7a8594"
 _MOST_ARROWS = 1_600
 
 
 def plot_information_content(features: Features, *, ax: "Axes | None" = None) -> "Axes":
     """The entropy and the share of sign changes along the tour of `ic`, against the threshold."""
     curves = _details(features, "ic")
-    ax = _prepared(ax)
+    ax = prepared(ax)
     # From where the first step turns level to just after the last one does.
     first, last = max(curves.lifetimes.min() - 1, 1), curves.lifetimes.max() + 10
     levels = np.arange(len(curves.epsilons))[first:last]
     epsilons, changes = curves.epsilons[levels], [curves.partial_information(i) for i in levels]
-    ax.semilogx(epsilons, curves.entropy[levels], color=_BLUE, label="entropy H")
-    ax.semilogx(epsilons, changes, color=_ORANGE, label="sign changes M")
+    ax.semilogx(epsilons, curves.entropy[levels], color=BLUE, label="entropy H")
+    ax.semilogx(epsilons, changes, color=ORANGE, label="sign changes M")
     for name, style in (("eps_ratio", "-."), ("eps_max", "--"), ("eps_s", ":")):
         value = features.get(f"ic.{name}", np.nan)
         if (epsilon := value if name == "eps_max" else 10**value) > 0:
-            ax.axvline(epsilon, color=_GREY, linestyle=style, linewidth=1, label=name)
+            ax.axvline(epsilon, color=GREY, linestyle=style, linewidth=1, label=name)
     ax.set(xlabel="threshold ε of the slope", ylabel="information", ylim=(0, None))
     _legend(ax)
     return ax
@@ -52,7 +52,7 @@ def plot_cell_mapping(
             f"Cells are drawn for 2 columns that vary, but there are {len(grid.shape)}; compute "
             "gcm on two of them, such as X[:, [0, 1]]."
         )
-    ax = _prepared(ax)
+    ax = prepared(ax)
     colours = colormaps["tab10"](flow.chances.argmax(axis=1) % 10)
     colours[:, 3] = 0.65 * flow.chances.max(axis=1) ** 2
     (left, bottom), (right, top) = grid.lower, grid.lower + grid.widths * grid.blocks
@@ -84,13 +84,13 @@ def plot_barrier_tree(
 ) -> "Axes":
     """The tree of `bt`: each attractor at its value, joined at the barriers between them."""
     tree = _details(features, "bt", approach)
-    ax = _prepared(ax)
+    ax = prepared(ax)
     heights, parents, leaves = tree
     places = _tree_places(np.append(parents, -1))
-    ax.vlines(places[:-1], heights[:-1], heights[parents], color=_GREY)
-    ax.hlines(heights[parents], places[:-1], places[parents], color=_GREY)
-    ax.plot(places[:leaves], heights[:leaves], "o", color=_BLUE, label="attractor")
-    ax.plot(places[leaves:], heights[leaves:], "s", color=_ORANGE, markersize=4, label="barrier")
+    ax.vlines(places[:-1], heights[:-1], heights[parents], color=GREY)
+    ax.hlines(heights[parents], places[:-1], places[parents], color=GREY)
+    ax.plot(places[:leaves], heights[:leaves], "o", color=BLUE, label="attractor")
+    ax.plot(places[leaves:], heights[leaves:], "s", color=ORANGE, markersize=4, label="barrier")
     ax.set(xticks=[], ylabel="y")
     _legend(ax)
     return ax
@@ -101,18 +101,18 @@ def plot_optima_network(features: Features, *, ax: "Axes | None" = None) -> "Axe
     from matplotlib.collections import LineCollection
 
     values, edges, weights, sinks, best = _details(features, "lon")
-    ax = _prepared(ax)
+    ax = prepared(ax)
     successors = np.full(len(values), -1)
     for source, target in edges[weights.argsort(kind="stable")].tolist():
         successors[source] = target  # the heaviest edge comes last
     nodes = np.column_stack([_tree_places(successors), values])
     widths = 0.4 + 2 * weights / weights.max(initial=1)
-    ax.add_collection(LineCollection(list(nodes[edges]), linewidths=widths, color=_GREY, alpha=0.5))
+    ax.add_collection(LineCollection(list(nodes[edges]), linewidths=widths, color=GREY, alpha=0.5))
     entering = np.bincount(edges[:, 1], weights, len(values))
     sizes = 12 + 70 * entering / max(entering.max(), 1)
     for label, chosen, colour, marker in (
-        ("optimum", ~sinks, _BLUE, "o"),
-        ("sink", sinks & ~best, _ORANGE, "s"),
+        ("optimum", ~sinks, BLUE, "o"),
+        ("sink", sinks & ~best, ORANGE, "s"),
         ("best sink", sinks & best, "black", "D"),
     ):
         if chosen.any():
@@ -135,16 +135,8 @@ def _details(features: Features, prefix: str, approach: str | None = None) -> An
     return features.details[prefix][approach]
 
 
-def _prepared(ax: "Axes | None") -> "Axes":
-    if ax is None:
-        from matplotlib import pyplot
-
-        return pyplot.subplots(figsize=(5, 3.8), layout="constrained")[1]
-    return ax
-
-
 def _legend(ax: "Axes") -> None:
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, fontsize=8)
 
 
 def _mean_moves(flow: Any, centres: np.ndarray) -> np.ndarray:
