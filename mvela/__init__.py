@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from mvela import benchmarks, features, report
-    from mvela.analysis import Recipe, analyze
+    from mvela.analysis import Recipe, analyze, analyze_many
     from mvela.features import Features
     from mvela.optimizer import Decision, Optimizer, Result, Trial, optimize
     from mvela.preprocessing import preprocess
@@ -30,6 +30,7 @@ __all__ = [
     "Selector",
     "Trial",
     "analyze",
+    "analyze_many",
     "benchmarks",
     "explain",
     "features",
@@ -45,7 +46,7 @@ __all__ = [
 
 # Names load on first use, because the libraries behind them take seconds to import.
 _NAMES_BY_MODULE = {
-    "analysis": ("Recipe", "analyze"),
+    "analysis": ("Recipe", "analyze", "analyze_many"),
     "benchmarks": (),
     "features": ("Features",),
     "optimizer": ("Decision", "Optimizer", "Result", "Trial", "optimize"),

@@ -55,7 +55,7 @@ def shap_values(X: np.ndarray, y: np.ndarray, categorical: list[int], seed: int)
             from shap import TreeExplainer
     except ImportError as error:
         raise ImportError(
-            'encoding="shap" needs the shap package: pip install "mvela[shap]"'
+            'encoding="shap" needs mvela\'s extra `shap`; in a checkout: pip install ".[shap]"'
         ) from error
     from sklearn.ensemble import RandomForestRegressor
 

@@ -24,6 +24,9 @@ class Outcome(NamedTuple):
     @classmethod
     def of(cls, returned: Any, seconds: float = math.nan) -> "Outcome":
         """Judge what an objective returned or raised: only one finite number is a success."""
+        if isinstance(returned, float) and math.isfinite(returned):
+            # The usual case, without the named tuple's constructor: some sets make a million calls.
+            return tuple.__new__(cls, (float(returned), None, seconds))
         if isinstance(returned, BaseException):
             return cls(math.nan, "".join(traceback.format_exception(returned)), seconds)
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -132,13 +133,14 @@ class Sample:
         maximize: bool,
     ) -> "Sample":
         """Assemble a sample from points that are known to be legal."""
+        values, errors, seconds = (tuple(map(itemgetter(i), outcomes)) for i in range(3))
         return cls(
             layout=layout,
             points=np.array(points, dtype=float).reshape(len(outcomes), len(layout.names)),
-            values=np.array([outcome.value for outcome in outcomes], dtype=float),
+            values=np.array(values, dtype=float),
             maximize=maximize,
-            errors=tuple(outcome.error for outcome in outcomes),
-            seconds=np.array([outcome.seconds for outcome in outcomes], dtype=float),
+            errors=errors,
+            seconds=np.array(seconds, dtype=float),
             proposers=tuple(proposers),
         )
 

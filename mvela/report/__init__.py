@@ -2,6 +2,12 @@
 
 from mvela.report.evidence import Finding, Measure
 from mvela.report.explanation import Report, explain
+from mvela.report.feature_plots import (
+    plot_barrier_tree,
+    plot_cell_mapping,
+    plot_information_content,
+    plot_optima_network,
+)
 from mvela.report.plots import (
     plot_effect,
     plot_hierarchy,
@@ -15,9 +21,13 @@ __all__ = [
     "Measure",
     "Report",
     "explain",
+    "plot_barrier_tree",
+    "plot_cell_mapping",
     "plot_effect",
     "plot_hierarchy",
     "plot_importance",
+    "plot_information_content",
     "plot_map",
+    "plot_optima_network",
     "plot_progress",
 ]
