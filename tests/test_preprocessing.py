@@ -129,7 +129,7 @@ def test_shap_refuses_what_would_take_very_long():
 
 def test_without_shap_the_remedy_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "shap", None)
-    with pytest.raises(ImportError, match=r"mvela\[shap\]"):
+    with pytest.raises(ImportError, match=r"\.\[shap\]"):
         mvela.preprocess(categorical_sample(2, 5)[0], encoding="shap")
 
 
