@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from http.client import HTTPException
 from importlib import resources
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 from platformdirs import user_data_path
@@ -84,6 +85,8 @@ def _download(url: str, blob_id: str) -> bytes:
         with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
             content = response.read()
     except (OSError, HTTPException) as error:
+        if isinstance(error, HTTPError):
+            error.close()  # it holds the connection
         raise OSError(f"Cannot download {url}: {error}. Run again to resume.") from error
     if _blob_id(content) != blob_id:
         raise OSError(f"{url} does not match its checksum {blob_id}, so it was not saved.")
