@@ -1,7 +1,9 @@
-"""Users' text, kept as text in terminals and spreadsheets and shortened for messages."""
+"""Text and values made fit for terminals, spreadsheets, JSON and messages."""
 
+import math
 import re
 from collections.abc import Iterable
+from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\uffff]")
 _FORMULA = re.compile(r"'*(\s*[=+@-]|[\t\r])")
@@ -44,3 +46,12 @@ def counted(number: int, noun: str) -> str:
     ('1 trial', '1,200 trials')
     """
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def without_nan(content: Any) -> Any:
+    """Put None in place of NaN and infinity, which JSON cannot spell."""
+    if isinstance(content, dict):
+        return {name: without_nan(value) for name, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [without_nan(value) for value in content]
+    return None if isinstance(content, float) and not math.isfinite(content) else content

@@ -11,7 +11,6 @@ from mvela.features.catalogue import make_plan
 from mvela.preprocessing import ENCODINGS
 from mvela.problem import Sample
 from mvela.problem.designs import METHODS, POINTS_PER_DIMENSION
-from mvela.space import Choice
 
 # Raised only if preprocessing changes; a feature whose definition changes gets a new name instead.
 FEATURE_VERSION = 1
@@ -71,7 +70,7 @@ class Recipe:
         """Return one row for a selector: the features, the kind of space and the budget left."""
         layout = sample.layout
         varying = [parameter for parameter in layout.parameters if parameter.size > 1]
-        categoricals = sum(isinstance(p, Choice) and not p.ordered for p in varying)
+        categoricals = sum(not p.ordered for p in varying)
         return {
             **analyze(sample, sets=self.sets, encoding=self.encoding),
             "space.dimension": layout.dimension,

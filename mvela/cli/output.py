@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import mvela
-from mvela.text import guarded, printable
+from mvela.text import guarded, printable, without_nan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,22 +79,18 @@ def as_json(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> s
     content = {
         "problem": problem.name,
         "maximize": problem.maximize,
-        "best_value": _finite_or_none(result.best_value),
+        "best_value": without_nan(result.best_value),
         "best_config": result.best_config,
         "evaluations": len(result.history),
         "warm_start": earlier,
         "failed": int(result.history.failed.sum()),
         "stop_reason": result.stop_reason,
         "decisions": [asdict(decision) for decision in result.decisions],
-        "features": {name: _finite_or_none(value) for name, value in features.items()},
+        "features": without_nan(dict(features)),
         "undefined": features.undefined,
         "provenance": features.provenance,
     }
     return json.dumps(content, indent=2, default=repr)
-
-
-def _finite_or_none(value: float) -> float | None:
-    return value if math.isfinite(value) else None
 
 
 def check_new_file(path: Path) -> None:

@@ -79,7 +79,7 @@ def relaxed_points(sample: Sample, seed: int) -> np.ndarray:
 
 
 def _is_categorical(parameter: Parameter) -> TypeGuard[Choice]:
-    return isinstance(parameter, Choice) and not parameter.ordered and parameter.size > 1
+    return not parameter.ordered and parameter.size > 1
 
 
 def _with_shap_values(

@@ -86,7 +86,7 @@ def _terms(parent: Parent, rows: np.ndarray, present: np.ndarray, needed: bool) 
     if not chosen.any():
         return
     parameter = parent.parameter
-    if not isinstance(parameter, Choice) or parameter.ordered:
+    if parameter.ordered:
         for kind, way in ((">", slice(None)), ("<", slice(None, None, -1))):
             if needed:
                 side = np.logical_or.accumulate(with_child[way])[way]

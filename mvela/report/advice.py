@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from itertools import islice
 
-from mvela.problem import Sample
 from mvela.report.survey import Survey
 from mvela.selection import Selector, default_selector, recommend
 from mvela.selection.recommendation import single_best
@@ -35,7 +34,7 @@ class Advice:
 
 def advise(survey: Survey, budget: int, selector: Selector | None) -> Advice:
     sample = survey.sample
-    if _is_exhausted(sample, survey):
+    if _is_exhausted(survey):
         reason = "Every configuration of the space has been tried. Widen it to search further."
         return Advice(None, budget, reason, {})
     caveats = [_MODEST] if selector is None else []
@@ -61,13 +60,13 @@ def advise(survey: Survey, budget: int, selector: Selector | None) -> Advice:
     return Advice(chosen.solver, budget, chosen.reason, chosen.scores, tuple(caveats))
 
 
-def _is_exhausted(sample: Sample, survey: Survey) -> bool:
-    layout = sample.layout
+def _is_exhausted(survey: Survey) -> bool:
+    layout = survey.sample.layout
     if any(
         isinstance(parameter, Number) and not parameter.integer for parameter in layout.parameters
     ):
         return False
-    tried = {point.tobytes() for point in sample.masked}
+    tried = {point.tobytes() for point in survey.sample.masked}
     free = [p.size for column, p in enumerate(layout.parameters) if column not in layout.conditions]
     if math.prod(map(float, free)) * _LEGAL_SHARE > len(tried):
         return False

@@ -7,7 +7,6 @@ from scipy.stats import mannwhitneyu
 
 from mvela.report.evidence import RESAMPLES, Finding, Measure
 from mvela.report.survey import Survey
-from mvela.space import Choice
 from mvela.text import counted, listing
 
 _NOTABLE, _MOST_NAMED = 0.05, 5
@@ -39,9 +38,7 @@ def branches(survey: Survey) -> Finding | None:
     """Compare the values of the most important parent, or categorical if there is no parent."""
     trials, layout = survey.surrogate.trials, survey.sample.layout
     parents = {name for name in layout.names if layout.space.children_of[name]}
-    names = parents or {
-        p.name for p in layout.parameters if isinstance(p, Choice) and not p.ordered
-    }
+    names = parents or {p.name for p in layout.parameters if not p.ordered}
     for name in (each.name for each in survey.surrogate.importance if each.name in names):
         column = layout.names.index(name)
         codes, parameter = trials.masked[:, column], layout.parameters[column]

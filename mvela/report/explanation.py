@@ -1,7 +1,6 @@
 """`explain`, and the report that it returns."""
 
 import html
-import math
 from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -15,6 +14,7 @@ from mvela.report.evidence import Finding, Measure
 from mvela.report.findings import findings_and_cautions
 from mvela.report.survey import Survey
 from mvela.selection import Selector
+from mvela.text import without_nan
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +74,7 @@ class Report:
             "importance": [asdict(measure) for measure in self.importance],
             "advice": asdict(self.advice),
         }
-        return _without_nan(content)
+        return without_nan(content)
 
 
 def explain(
@@ -105,11 +105,3 @@ def explain(
         tuple(survey.surrogate.importance) if survey.has_signal else (),
         advise(survey, budget, selector),
     )
-
-
-def _without_nan(content: Any) -> Any:
-    if isinstance(content, dict):
-        return {name: _without_nan(value) for name, value in content.items()}
-    if isinstance(content, list | tuple):
-        return [_without_nan(value) for value in content]
-    return None if isinstance(content, float) and not math.isfinite(content) else content

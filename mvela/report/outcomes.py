@@ -10,7 +10,6 @@ from mvela.problem import Sample
 from mvela.readers.assembly import UNPLACED
 from mvela.report.evidence import HUGE, Finding, Measure, bootstrap, share_of
 from mvela.report.survey import Survey
-from mvela.space import Choice
 from mvela.text import counted
 
 _PLATEAU, _MIN_ON_PLATEAU = 0.1, 5
@@ -104,7 +103,7 @@ def _regions(sample: Sample) -> Iterator[tuple[str, np.ndarray, float]]:
     """Each choice of a categorical, and each side of some cuts through any other parameter."""
     for parameter, codes in zip(sample.layout.parameters, sample.masked.T, strict=True):
         active, name = codes[~np.isnan(codes)], parameter.name
-        if isinstance(parameter, Choice) and not parameter.ordered:
+        if not parameter.ordered:
             for code in np.unique(active):
                 yield f"{name} = {parameter.decode(code)}", codes == code, 1.0
         elif len(active):

@@ -54,7 +54,7 @@ def plot_effect(sample: Sample, name: str, *, ax: "Axes | None" = None) -> "Axes
     ax.plot(
         [np.median(positions[rows]) for rows in members],
         [np.median(values[used][rows]) for rows in members],
-        "D" if isinstance(parameter, Choice) and not parameter.ordered else "D-",
+        "D-" if parameter.ordered else "D",
         color=ORANGE,
         markersize=5,
         label="median",

@@ -5,7 +5,6 @@ import numpy as np
 from mvela.report.evidence import Finding, Measure, bootstrap
 from mvela.report.surrogate import TREES, Surrogate
 from mvela.report.survey import BOWL, Survey
-from mvela.space import Choice
 
 _SMOOTH, _PARTLY_SMOOTH = 0.75, 0.35  # shares of the variation that can be predicted
 _DENSE = 100  # with fewer trials, a poor fit or a missing ridge says little
@@ -65,7 +64,7 @@ def basins(survey: Survey) -> Finding:
 def _count_basins(surrogate: Surrogate, rng: np.random.Generator) -> Measure:
     """A good trial starts a basin if a ridge cuts it off from each of its nearest better ones."""
     layout = surrogate.trials.layout
-    unordered = np.array([isinstance(p, Choice) and not p.ordered for p in layout.parameters])
+    unordered = np.array([not p.ordered for p in layout.parameters])
     shares = {measure.name: measure.value for measure in surrogate.importance}
     weights = np.array([shares.get(name, 0.0) for name in layout.names])
     # A lucky trial among bad ones is no basin, so it must also have been expected to be good.

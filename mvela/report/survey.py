@@ -10,7 +10,6 @@ from mvela.preprocessing import preprocess
 from mvela.problem import Sample
 from mvela.report.evidence import Measure
 from mvela.report.surrogate import Surrogate, successes
-from mvela.space import Choice
 
 MIN_TRIALS = 20
 FEATURE_ROWS = 1_000
@@ -70,7 +69,7 @@ class Survey:
     def bowl_fit(self) -> float:
         """What a bowl surely explains; 0 where target encoding of rare choices would flatter it."""
         parameters = self.sample.layout.parameters
-        choices = sum(p.size - 1 for p in parameters if isinstance(p, Choice) and not p.ordered)
+        choices = sum(p.size - 1 for p in parameters if not p.ordered)
         low = self.features[BOWL].low
         return low if low > 0 and choices * _TRIALS_PER_CHOICE <= len(self.subsample) else 0.0
 

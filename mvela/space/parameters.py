@@ -20,6 +20,8 @@ _FLOAT_CANDIDATES = 8
 class Number:
     """A float or an integer. Its code is its value."""
 
+    ordered = True
+
     def __init__(self, source: cs.NumericalHyperparameter) -> None:
         self.source = source
         self.name = source.name
