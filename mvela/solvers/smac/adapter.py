@@ -18,6 +18,7 @@ from smac.runhistory import StatusType
 from mvela.problem.designs import legal_points
 from mvela.solvers.interface import Proposal, Solver, silenced
 from mvela.solvers.smac import components
+from mvela.solvers.smac.search import make_maximizer
 from mvela.solvers.smac.stand_in import StandIn
 from mvela.space import Layout
 
@@ -64,22 +65,20 @@ class SmacSolver(Solver):
         return [self._stand_in.configuration(point) for point in points]
 
     def _build(self, design: list[Configuration]) -> Facade:
-        space = self._stand_in.space
         # Building a facade always writes files; nothing later does.
         with TemporaryDirectory() as folder:
             scenario = Scenario(
-                space,
+                self._stand_in.space,
                 output_directory=Path(folder),
                 deterministic=True,
                 n_trials=self._budget,
                 seed=self._seed,
             )
-            maximizer = Facade.get_acquisition_maximizer(scenario)
-            maximizer._local_search = components.OrderedLocalSearch(space, seed=self._seed)
             facade = Facade(
                 scenario,
                 model=components.QuickForest(scenario),
-                acquisition_maximizer=maximizer,
+                acquisition_function=components.QuickImprovement(log=True),
+                acquisition_maximizer=make_maximizer(scenario),
                 initial_design=Facade.get_initial_design(
                     scenario, n_configs=0, additional_configs=design
                 ),
