@@ -1,7 +1,18 @@
 """Named problems."""
 
+from mvela.benchmarks.bbob_problems import bbob, bbob_mixint
 from mvela.benchmarks.demo import demo
+from mvela.benchmarks.tables import hpo_table, hpo_table_datasets
 from mvela.benchmarks.yahpo_data import fetch_yahpo
 from mvela.benchmarks.yahpo_problems import yahpo, yahpo_instances
 
-__all__ = ["demo", "fetch_yahpo", "yahpo", "yahpo_instances"]
+__all__ = [
+    "bbob",
+    "bbob_mixint",
+    "demo",
+    "fetch_yahpo",
+    "hpo_table",
+    "hpo_table_datasets",
+    "yahpo",
+    "yahpo_instances",
+]

@@ -3,36 +3,25 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from mvela.benchmarks.extra import import_extra
 from mvela.benchmarks.yahpo_data import Folder, data_file
 
 _INACTIVE = "#na#"
 
 
-def _import_extra(name: str) -> ModuleType:
-    try:
-        return import_module(name)
-    except ImportError as error:
-        raise ImportError(
-            f"YAHPO problems need {error.name}. Install mvela with its extra `benchmarks`; "
-            'in a checkout: pip install ".[benchmarks]"'
-        ) from error
-
-
 def metadata(scenario: str) -> Mapping[str, Any]:
     """yahpo-gym's description of a scenario. Its evaluation code fails on ConfigSpace 1.x."""
-    return _import_extra("yahpo_gym.configuration").config_dict.configs[scenario]
+    return import_extra("yahpo_gym.configuration").config_dict.configs[scenario]
 
 
 @cache
 def _session(model: Path) -> Any:
-    onnxruntime = _import_extra("onnxruntime")
+    onnxruntime = import_extra("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3  # errors only
