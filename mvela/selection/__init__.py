@@ -1,14 +1,30 @@
 """Choosing a solver from features, and judging such choices."""
 
+from mvela.selection.clusters import cluster_problems
+from mvela.selection.comparison import Cases, compare, feature_importance, gap_table, scenario_table
+from mvela.selection.greedy import GreedyFeatures
+from mvela.selection.measures import capped_run_length, ert, regret, run_length
 from mvela.selection.recommendation import Recommendation, default_selector, recommend
 from mvela.selection.selector import Selector
-from mvela.selection.validation import cross_validate, gap_closed
+from mvela.selection.validation import cross_validate, gap_closed, gap_interval
 
 __all__ = [
+    "Cases",
+    "GreedyFeatures",
     "Recommendation",
     "Selector",
+    "capped_run_length",
+    "cluster_problems",
+    "compare",
     "cross_validate",
     "default_selector",
+    "ert",
+    "feature_importance",
     "gap_closed",
+    "gap_interval",
+    "gap_table",
     "recommend",
+    "regret",
+    "run_length",
+    "scenario_table",
 ]

@@ -14,8 +14,10 @@ import numpy as np
 
 from mvela.analysis import Recipe
 from mvela.models.forest import Forest
+from mvela.selection.familiarity import Familiarity
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_FLOAT32_LIMIT = 1e30  # trees split in single precision
 _MAX_BYTES = 2_000_000_000
 
 
@@ -29,16 +31,29 @@ class CostModel:
     ranges: np.ndarray  # (3, features): lowest, median and highest finite training value
     forest: Forest
     margin: float  # the predicted gain that another solver needs to displace the single best
+    known: Familiarity
+    radius: float  # the largest distance from the known cases at which predictions are used
 
     def extra_costs(self, X: np.ndarray) -> np.ndarray:
         return self.forest.predict_each(made_finite(X, self.ranges)).mean(axis=1)
 
-    def choose(self, extra_costs: np.ndarray, allowed: Sequence[int]) -> np.ndarray:
-        """Return a solver's index for each row of predictions."""
+    def is_familiar(self, X: np.ndarray) -> np.ndarray:
+        return self.known.distances(made_finite(X, self.ranges)) <= self.radius
+
+    def choose(self, X: np.ndarray, allowed: Sequence[int]) -> np.ndarray:
+        """Return a solver's index for each row."""
         columns = np.asarray(allowed)
-        handicaps = np.full(len(columns), self.margin)
-        handicaps[self.mean_costs[columns].argmin()] = 0.0
-        return columns[(extra_costs[:, columns] + handicaps).argmin(axis=1)]
+        usual = self.mean_costs[columns].argmin()
+        handicaps = np.where(np.arange(len(columns)) == usual, 0.0, self.margin)
+        promising = (self.extra_costs(X)[:, columns] + handicaps).argmin(axis=1)
+        return columns[np.where(self.is_familiar(X), promising, usual)]
+
+
+def ranges_of(X: np.ndarray) -> np.ndarray:
+    """The lowest, median and highest finite value of each column, shape (3, columns)."""
+    finite = (column[np.isfinite(column)] for column in X.T)
+    found = [np.quantile(values, [0, 0.5, 1]) if len(values) else np.zeros(3) for values in finite]
+    return np.transpose(found).clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT)
 
 
 def made_finite(X: np.ndarray, ranges: np.ndarray) -> np.ndarray:
@@ -56,10 +71,11 @@ def write(path: Path, model: CostModel, recipe: Recipe, settings: dict[str, Any]
         "features": model.features,
         "solvers": model.solvers,
         "margin": model.margin,
+        "radius": model.radius,
     }
     content = io.BytesIO()
     arrays = {"mean_costs": model.mean_costs, "ranges": model.ranges, **vars(model.forest)}
-    np.savez_compressed(content, header=json.dumps(header), **arrays)
+    np.savez_compressed(content, header=json.dumps(header), known=model.known.cases, **arrays)
     partial = path.with_name(f"{path.name}.{os.getpid()}.part")
     partial.write_bytes(content.getvalue())
     partial.replace(path)
@@ -78,6 +94,9 @@ def read(path: Path) -> tuple[CostModel, Recipe, dict[str, Any]]:
                     f"it has format version {header['format_version']}, from a newer mvela, and "
                     f"this one reads up to {FORMAT_VERSION}; upgrade mvela"
                 )
+            known, radius = np.empty((0, len(header["features"]))), 0.0
+            if header["format_version"] > 1:  # before that, every case was familiar
+                known, radius = arrays["known"].astype(np.float32), float(header["radius"])
             model = CostModel(
                 features=list(header["features"]),
                 solvers=list(header["solvers"]),
@@ -85,9 +104,12 @@ def read(path: Path) -> tuple[CostModel, Recipe, dict[str, Any]]:
                 ranges=arrays["ranges"],
                 forest=Forest(*(arrays[field.name] for field in fields(Forest))),
                 margin=float(header["margin"]),
+                known=Familiarity(known),
+                radius=radius,
             )
         inputs, outputs = len(model.features), len(model.solvers)
-        shapes_agree = (model.ranges.shape, model.mean_costs.shape) == ((3, inputs), (outputs,))
+        shapes = (model.ranges.shape, model.mean_costs.shape, known.shape[1:])
+        shapes_agree = shapes == ((3, inputs), (outputs,), (inputs,))
         if not (shapes_agree and model.forest.is_sound(inputs, outputs)):
             raise ValueError("its arrays are damaged")
         return model, Recipe(**header["recipe"]), dict(header["settings"])

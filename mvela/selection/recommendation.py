@@ -58,9 +58,13 @@ def recommend(
     if usable.min() == usable.max():
         return single_best(selector, portfolio, f"All {len(usable)} values are equal")
 
-    allowed = _indices(selector, portfolio)
-    extra = selector.scores(selector.recipe.inputs(sample, budget)).to_numpy()
-    chosen = int(model.choose(extra, allowed)[0])
+    row = selector.rows(selector.recipe.inputs(sample, budget))
+    if not model.is_familiar(row)[0]:
+        cause = f"The landscape of these {len(usable)} trials is unlike any that the selector knows"
+        return single_best(selector, portfolio, cause)
+
+    allowed, extra = _indices(selector, portfolio), model.extra_costs(row)
+    chosen = int(model.choose(row, allowed)[0])
     usual = allowed[model.mean_costs[allowed].argmin()]
     scores = _scores(selector, extra[0] - extra[0, usual], allowed)
     name, usual_name = model.solvers[chosen], model.solvers[usual]

@@ -8,7 +8,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 import mvela
 from mvela.models.forest import Forest
 from mvela.selection import cross_validate, default_selector, gap_closed
-from mvela.selection.validation import grouped_folds
+from mvela.selection.folds import grouped_folds
 from tests.selectors import budget_selector
 from tests.spaces import svm_problem
 
