@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from mvela import benchmarks, features, report
+    from mvela import benchmarks, features, report, study
     from mvela.analysis import Recipe, analyze, analyze_many
     from mvela.features import Features
     from mvela.optimizer import Decision, Optimizer, Result, Trial, optimize
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mvela.problem import AllFailedError, Problem, Sample, sample
     from mvela.readers import read_space, read_trials, write_space
     from mvela.report import Report, explain
+    from mvela.report.studies import report_study
     from mvela.selection import Recommendation, Selector, recommend
 
 __all__ = [
@@ -40,7 +41,9 @@ __all__ = [
     "read_trials",
     "recommend",
     "report",
+    "report_study",
     "sample",
+    "study",
     "write_space",
 ]
 
@@ -54,7 +57,9 @@ _NAMES_BY_MODULE = {
     "problem": ("AllFailedError", "Problem", "Sample", "sample"),
     "readers": ("read_space", "read_trials", "write_space"),
     "report": ("Report", "explain"),
+    "report.studies": ("report_study",),
     "selection": ("Recommendation", "Selector", "recommend"),
+    "study": (),
 }
 
 

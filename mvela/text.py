@@ -3,11 +3,16 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\uffff]")
 _FORMULA = re.compile(r"'*(\s*[=+@-]|[\t\r])")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_LONGEST_CELL = 32_000  # what spreadsheets hold; of a traceback, the end matters
 
 
 def printable(text: str) -> str:
@@ -23,6 +28,25 @@ def guarded(text: str) -> str:
 def unguarded(text: str) -> str:
     """Undo `guarded`."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def spreadsheet_safe(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Keep the choice None apart from a blank, and text from being run as a formula."""
+    return table.astype(object).map(_cell).rename(columns=_cell)
+
+
+def write_csv(table: "pd.DataFrame", path: Path) -> None:
+    safe = spreadsheet_safe(table)
+    # With these line ends, a carriage return in a cell is quoted too.
+    safe.to_csv(path, index=False, lineterminator="\r\n", errors="backslashreplace")
+
+
+def _cell(value: Any) -> Any:
+    if value == -math.inf:
+        return "-1e999"  # a spreadsheet would take -inf for a formula
+    if isinstance(value, int | float):
+        return value
+    return guarded(str(value)[-_LONGEST_CELL:])
 
 
 def shortened(text: str, length: int) -> str:

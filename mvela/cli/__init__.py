@@ -8,6 +8,7 @@ import mvela
 from mvela.cli.analyze import analyze, features
 from mvela.cli.data import data
 from mvela.cli.optimize import demo, optimize
+from mvela.cli.study import study, train
 from mvela.text import printable
 
 
@@ -25,7 +26,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[analyze, features, demo, optimize, data],
+    commands=[analyze, features, demo, optimize, study, train, data],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(mvela.__version__, prog_name="mvela")

@@ -1,16 +1,15 @@
 """A run's result as text, as JSON and as a table."""
 
 import json
-import math
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 import mvela
-from mvela.text import guarded, printable, without_nan
+from mvela.text import printable, spreadsheet_safe, without_nan, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +29,6 @@ _STOPS = {
     "exhausted": "the space is exhausted",
     "interrupted": "the run was interrupted",
 }
-_LONGEST_CELL = 32_000  # what spreadsheets hold; of a traceback, the end matters
 
 
 def _landscape(result: "mvela.Result", earlier: int) -> "mvela.Features":
@@ -103,26 +101,16 @@ def check_new_file(path: Path) -> None:
 
 def write_trials(history: "mvela.Sample", path: Path) -> None:
     """Write a table that `read_trials` reads back, direction included."""
-    table, name = history.to_frame(), "direction"
-    while name in table:
-        name = f"trial_{name}"
-    table[name] = "maximize" if history.maximize else "minimize"
-    write_table(table, path)
+    from mvela.problem.samples import with_trial_columns
+
+    direction = "maximize" if history.maximize else "minimize"
+    write_table(with_trial_columns(history.to_frame(), {"direction": direction}), path)
 
 
 def write_table(table: "pd.DataFrame", path: Path | None) -> None:
     """Write CSV to a file, or else print it."""
-    safe = table.astype(object).map(_cell).rename(columns=_cell)
     if path is None:
-        click.echo(printable(safe.to_csv(index=False, lineterminator="\n")), nl=False)
-    else:  # with these line ends, a carriage return in a cell is quoted too
-        safe.to_csv(path, index=False, lineterminator="\r\n", errors="backslashreplace")
-
-
-def _cell(value: Any) -> Any:
-    """Keep the choice None apart from a blank, and text from being run as a formula."""
-    if value == -math.inf:
-        return "-1e999"  # a spreadsheet would take -inf for a formula
-    if isinstance(value, int | float):
-        return value
-    return guarded(str(value)[-_LONGEST_CELL:])
+        text = spreadsheet_safe(table).to_csv(index=False, lineterminator="\n")
+        click.echo(printable(text), nl=False)
+    else:
+        write_csv(table, path)

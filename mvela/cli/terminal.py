@@ -6,8 +6,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 
-def progress_bar(shown: bool = True) -> "Progress":
-    """A bar on standard error, with a `note` field after it."""
+def progress_bar(shown: bool = True, estimate: bool = True) -> "Progress":
+    """A bar on standard error, with a `note` field after it. Its estimate suits even steps."""
     from rich import progress
     from rich.console import Console
 
@@ -15,7 +15,7 @@ def progress_bar(shown: bool = True) -> "Progress":
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(bar_width=24),
         progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        *[progress.TimeRemainingColumn(elapsed_when_finished=True)] * estimate,
         progress.TextColumn("{task.fields[note]}", markup=False),
         console=Console(stderr=True),
         disable=not shown,

@@ -222,16 +222,23 @@ class Sample:
             else:
                 cells = [config.get(parameter.name, np.nan) for config in self.configs]
                 columns[parameter.name] = pd.Series(cells, dtype=object)
-        for name, column in (
-            ("value", self.values),
-            ("error", [error or np.nan for error in self.errors]),
-            ("seconds", self.seconds),
-            ("proposer", self.proposers),
-        ):
-            while name in columns:
-                name = f"trial_{name}"
-            columns[name] = pd.Series(column)
-        return pd.DataFrame(columns)
+        trials = {
+            "value": self.values,
+            "error": [error or np.nan for error in self.errors],
+            "seconds": self.seconds,
+            "proposer": self.proposers,
+        }
+        return with_trial_columns(pd.DataFrame(columns), trials)
+
+
+def with_trial_columns(table: "pd.DataFrame", columns: Mapping[str, Any]) -> "pd.DataFrame":
+    """Add columns to a table of parameters, with the prefix `trial_` where a name is taken."""
+    table = table.copy()
+    for name, column in columns.items():
+        while name in table:
+            name = f"trial_{name}"
+        table[name] = column
+    return table
 
 
 def _number(row: int, value: Any) -> float:

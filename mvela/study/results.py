@@ -1,0 +1,243 @@
+"""A study's stored results as tables."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from mvela import checks
+from mvela.problem.samples import with_trial_columns
+from mvela.selection import Cases, measures
+from mvela.study.definition import Study
+from mvela.study.running import StudyLike
+from mvela.study.store import Store
+from mvela.study.tasks import FEATURES, REFERENCE, RUN, Budget
+
+RUN_LENGTHS = {"ert": measures.ert, "capped_run_length": measures.capped_run_length}
+MEASURES = ("regret", *RUN_LENGTHS)
+_CELL = ["problem", "budget"]
+_COLUMNS = [
+    *_CELL,
+    "task",
+    "kind",
+    "name",
+    "seed",
+    "dimension",
+    "evaluations",
+    "maximize",
+    "seconds",
+]
+_OPENING = 5  # trials with which each solver explores, standing in for a random sample
+
+
+def collect(study: StudyLike) -> "Results":
+    """Read the finished tasks of a study. It need not be complete."""
+    return Results(Study.load(study))
+
+
+class Results:
+    """The finished tasks of a study.
+
+    Attributes
+    ----------
+    study : Study
+    runs : DataFrame
+        One row a run, with its best value, regret, run length and whether it reached the target.
+    problems : DataFrame
+        For each problem its labels, and the best known and the typical cost, which scale regret.
+        A cost is a value, signed so that lower is better.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self.study, self._store = study, Store(study.folder)
+        self._store.unrecorded(study.meanings)
+        columns = [*_COLUMNS, "values", "feature_names", "feature_values"]
+        stored = self._store.read(columns, ds.field("error").is_null())
+        tasks = stored.select(_COLUMNS).to_pandas()
+        order = {task.key: place for place, job in enumerate(study.jobs()) for task in job}
+        tasks = tasks[[key in order for key in tasks["task"].tolist()]].drop_duplicates("task")
+        if tasks.empty:
+            raise ValueError(f"{study.folder} has no results of this study yet; run it first.")
+        tasks = tasks.assign(place=tasks["task"].map(order)).sort_values(["place", "name"])
+        self._tasks = tasks.drop(columns="place")  # indexed by the row in `stored`
+        self._feature_lists = stored.select(["feature_names", "feature_values"])
+        values, signs = list(_arrays(stored["values"])), np.where(tasks["maximize"], -1.0, 1.0)
+        self._costs = {
+            row: sign * values[row] for row, sign in zip(tasks.index, signs, strict=True)
+        }
+        self.problems = self._describe_problems()
+
+    def __repr__(self) -> str:
+        return f"Results({len(self._tasks):,} of {len(self.study):,} tasks)"
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        runs = self._of_kind(RUN).rename(columns={"name": "solver"})
+        lengths: dict[int, tuple[int, bool]] = {}
+        for rows in runs.groupby(_CELL).groups.values():
+            pooled = np.concatenate([self._costs[row] for row in rows])
+            target = np.nanquantile(pooled, measures.THESIS_QUANTILE)
+            lengths |= {row: measures.run_length(self._costs[row], target) for row in rows}
+        best = self._best_costs(runs.index)
+        return runs.assign(
+            best_value=np.where(runs["maximize"], -best, best),
+            regret=self._regrets(runs["problem"], best),
+            run_length=[lengths[row][0] for row in runs.index],
+            solved=[lengths[row][1] for row in runs.index],
+        ).drop(columns=["task", "kind"])
+
+    def regrets(self, evaluations: Any) -> np.ndarray:
+        """Each run's regret after some numbers of evaluations, shape (runs, numbers).
+
+        `evaluations` is a list for all runs, or a matrix with a row for each.
+        """
+        wanted = np.broadcast_to(evaluations, (len(self.runs), np.shape(evaluations)[-1]))
+        found = np.empty(wanted.shape)
+        for place, row in enumerate(self.runs.index):
+            so_far = np.fmin.accumulate(np.append(np.nan, self._costs[row]))
+            found[place] = so_far.take(wanted[place], mode="clip")
+        return self._regrets(self.runs["problem"], found)
+
+    def costs(
+        self, measure: str = "regret", *, budget: Any = None, seeds: Any = None
+    ) -> pd.DataFrame:
+        """Each solver's cost over its runs, for each problem and budget that all have run on.
+
+        Parameters
+        ----------
+        measure : {"regret", "ert", "capped_run_length"}
+        budget : int or str, optional
+        seeds : list of int, optional
+            Use only these runs.
+        """
+        checks.one_of("measure", measure, MEASURES)
+        runs = self.runs if seeds is None else self.runs[self.runs["seed"].isin(seeds)]
+        runs = runs if budget is None else runs[runs["budget"] == self.budget(budget)]
+        cells = runs.groupby([*_CELL, "solver"], sort=False)
+        costs = cells["regret"].mean()
+        if measure in RUN_LENGTHS:
+            lengths, solved, budgets = runs[["run_length", "solved", "evaluations"]].to_numpy(int).T
+            found = {
+                cell: min(
+                    RUN_LENGTHS[measure](lengths[rows], solved[rows]),
+                    measures.unsolved_penalty(budgets[rows[0]], len(rows)),
+                )
+                for cell, rows in cells.indices.items()
+            }
+            costs = pd.Series([found[cell] for cell in costs.index], costs.index, float)
+        return costs.unstack("solver").reindex(columns=list(self.study.solvers)).dropna()
+
+    def features(self, recipe: str) -> pd.DataFrame:
+        """One row of a recipe's features for each problem, budget and seed."""
+        designs = self._designs(recipe)
+        lists = self._feature_lists.take(designs.index.to_numpy()).to_pydict().values()
+        rows = [dict(zip(*row, strict=True)) for row in zip(*lists, strict=True)]
+        return pd.DataFrame(rows, pd.MultiIndex.from_frame(designs[[*_CELL, "seed"]]), dtype=float)
+
+    def cases(self, recipe: str, measure: str = "regret", *, budget: Any = None) -> Cases:
+        """Each design's features with its problem's costs, to train and validate selectors on.
+
+        A design is charged to the selector. Run lengths grow by its size. For regret the solver
+        has that much less budget, and the design's own best value counts.
+        """
+        designs, costs = self._designs(recipe), self.costs(measure, budget=budget)
+        cells = pd.MultiIndex.from_frame(designs[_CELL])
+        kept = cells.isin(costs.index)
+        if len(costs.columns) < 2 or not kept.any():
+            raise ValueError(
+                f"No problem has the features {recipe!r} and runs of all of 2 or more solvers."
+            )
+        designs, cells = designs[kept], cells[kept]
+        sizes = pd.Series([len(self._costs[row]) for row in designs.index], cells)
+        if measure in RUN_LENGTHS:
+            charged = costs.loc[cells] + sizes.to_numpy()[:, None]
+        else:
+            charged = self._regrets_after(designs, sizes)
+        labels = self.problems.loc[designs["problem"], ["dataset", "scenario"]].reset_index()
+        tables = self.features(recipe)[kept], costs.loc[cells], charged, labels
+        return Cases(*(table.reset_index(drop=True) for table in tables))
+
+    def trace(self, problem: str, name: str, seed: int = 0, budget: Any = None) -> pd.DataFrame:
+        """Every trial of one run or design, also of a failed one. Choices are given as text."""
+        wanted = {"problem": problem, "name": name, "seed": seed, "budget": self.budget(budget)}
+        where = ds.scalar(True)
+        for column, value in wanted.items():
+            where &= ds.field(column) == value
+        trials = {
+            "values": "value",
+            "trial_errors": "error",
+            "trial_seconds": "seconds",
+            "proposers": "proposer",
+        }
+        columns = [*trials, "parameters", "codes", "error"]
+        rows = self._store.read(columns, where & ds.field("codes").is_valid()).to_pylist()
+        if not rows:
+            raise ValueError(f"There are no trials for {wanted}.")
+        row = min(rows, key=lambda row: bool(row["error"]))
+        labels = json.loads(row["parameters"])
+        table = pd.DataFrame(np.reshape(row["codes"], (-1, len(labels))), columns=list(labels))
+        for parameter, choices in labels.items():
+            if choices:
+                table[parameter] = table[parameter].map(dict(enumerate(choices)))
+        return with_trial_columns(table, {new: row[old] for old, new in trials.items()})
+
+    def budget(self, budget: Any = None) -> str:
+        """A budget as the tables spell it; by default the last one in the study."""
+        label = str(self.study.budgets[-1] if budget is None else Budget.of(budget))
+        checks.one_of("budget", label, list(map(str, self.study.budgets)))
+        return label
+
+    def _of_kind(self, kind: str) -> pd.DataFrame:
+        tasks = self._tasks[self._tasks["kind"] == kind]
+        return tasks.join(self.problems[["scenario", "dataset"]], on="problem")
+
+    def _designs(self, recipe: str) -> pd.DataFrame:
+        checks.one_of("recipe", recipe, self.study.recipes)
+        return self._of_kind(FEATURES).query("name == @recipe")
+
+    def _describe_problems(self) -> pd.DataFrame:
+        tasks, specs = self._tasks, {spec.name: spec for spec in self.study.seeds}
+        searching = [name for name, how in self.study.solvers.items() if how.solver != "random"]
+        is_random = ((tasks["kind"] != RUN) | ~tasks["name"].isin(searching)).to_numpy()
+        is_reference, rows = (tasks["kind"] == REFERENCE).to_numpy(), {}
+        for problem, places in tasks.groupby("problem", sort=False).indices.items():
+            every = [self._costs[row] for row in tasks.index[places]]
+            source = is_reference[places] if is_reference[places].any() else is_random[places]
+            random = [every[i] for i in np.flatnonzero(source)] or [c[:_OPENING] for c in every]
+            pooled = np.concatenate(random)
+            pooled = pooled[~np.isnan(pooled)]
+            rows[problem] = {
+                "scenario": specs[problem].scenario,
+                "dataset": specs[problem].dataset,
+                "best_known": np.nanmin(np.concatenate(every)),
+                "typical": np.median(pooled) if len(pooled) else np.nan,
+            }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("problem")
+
+    def _best_costs(self, rows: pd.Index) -> np.ndarray:
+        return np.array([np.fmin.reduce(self._costs[row]) for row in rows])
+
+    def _regrets(self, problems: pd.Series, costs: np.ndarray) -> np.ndarray:
+        scales = self.problems.loc[problems, ["best_known", "typical"]].to_numpy()
+        return measures.regret(costs.T, *scales.T).T
+
+    def _regrets_after(self, designs: pd.DataFrame, sizes: pd.Series) -> pd.DataFrame:
+        """Each solver's mean regret if it starts cold on the budget that the design has left."""
+        runs = self.runs.join(sizes.groupby(level=_CELL).first().rename("design"), on=_CELL)
+        left = (runs["evaluations"] - runs["design"].fillna(0)).to_numpy(int)[:, None]
+        runs = runs[[*_CELL, "solver"]].assign(regret=self.regrets(left)[:, 0])
+        own = self._regrets(designs["problem"], self._best_costs(designs.index))
+        pairs = designs[_CELL].assign(case=range(len(own)), own=own).merge(runs, on=_CELL)
+        pairs["regret"] = np.minimum(pairs["regret"], pairs["own"])
+        return pairs.pivot_table("regret", "case", "solver")[list(self.study.solvers)]
+
+
+def _arrays(column: pa.ChunkedArray) -> Iterator[np.ndarray]:
+    """Each row's list as a view, without a Python object for each number."""
+    for chunk in column.chunks:
+        yield from np.split(chunk.values.to_numpy(zero_copy_only=False), chunk.offsets)[1:-1]

@@ -1,0 +1,166 @@
+"""Run what a study still lacks, and say how far it is."""
+
+import json
+import math
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from mvela import checks
+from mvela.study.definition import Study
+from mvela.study.store import Store
+from mvela.study.tasks import Row, Task, stable_hash
+from mvela.study.workers import open_workers, results_of
+
+StudyLike = Study | str | PathLike[str]
+_COLUMNS = ("task", "error", "seconds", "versions")
+
+
+@dataclass(frozen=True)
+class Status:
+    """How far a study, or one shard of it, has come.
+
+    Attributes
+    ----------
+    tasks, done : int
+    failed : dict
+        The error of each task that has only failed so far. The next run tries these again.
+    seconds_spent, seconds_left : float
+        Of one core. What is left is estimated from the most similar finished tasks, and is NaN
+        until there is one.
+    seconds_to_wait : float
+        During a run, what is left at the pace of the workers so far; else NaN.
+    versions : list of dict
+        Each set of library versions that has made results.
+    """
+
+    tasks: int
+    done: int
+    failed: dict[str, str]
+    seconds_spent: float
+    seconds_left: float
+    seconds_to_wait: float
+    versions: list[dict[str, str]]
+
+
+def run(
+    study: StudyLike,
+    *,
+    workers: int | None = None,
+    cluster: Any = None,
+    shard: str | None = None,
+    on_progress: Callable[[Status], object] | None = None,
+) -> Status:
+    """Carry out the tasks that have no result yet. It may be stopped and run again at any time.
+
+    Parameters
+    ----------
+    study : path or Study
+    workers : int, optional
+        The number of local processes; by default one for each core.
+    cluster : str, Dask cluster or Dask client, optional
+        Use these workers instead. A string is the scheduler's address.
+    shard : str, optional
+        "i/n" does only the i-th of n parts, counted from 1.
+    on_progress : callable, optional
+        Called with the status at the start and after each result.
+    """
+    if workers is not None:
+        checks.whole_number("workers", workers, 1)
+        if cluster is not None:
+            raise ValueError("Give workers or cluster, not both: a cluster has its own workers.")
+    study = Study.load(study)
+    jobs, store = _jobs(study, shard), Store(study.folder)
+    new_meanings = store.unrecorded(study.meanings)
+    ledger = _Ledger(jobs, store)
+    missing = [left for job in jobs if (left := [t for t in job if t.key in ledger.open])]
+    report = on_progress or (lambda status: None)
+    report(ledger.status())
+    if missing:
+        if cluster is None:  # a cluster's workers may have data and libraries that are not here
+            study.check()
+        store.record(new_meanings)
+        try:
+            with open_workers(workers, cluster) as pool:
+                for rows in results_of(missing, pool):
+                    store.add(rows)
+                    ledger.enter(rows)
+                    report(ledger.status())
+        finally:
+            store.merge()
+    return ledger.status()
+
+
+def status(study: StudyLike, *, shard: str | None = None) -> Status:
+    """Count a study's tasks and estimate the time left. It is safe while the study runs."""
+    study = Study.load(study)
+    store = Store(study.folder)
+    store.unrecorded(study.meanings)
+    return _Ledger(_jobs(study, shard), store).status()
+
+
+def _jobs(study: Study, shard: str | None) -> list[list[Task]]:
+    """Mixed, so that shards are even, and the first results give an estimate for all."""
+    match = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", "1/1" if shard is None else str(shard))
+    if match is None or not 1 <= int(match[1]) <= int(match[2]):
+        raise ValueError(f'shard must be like "3/8", with parts counted from 1; got {shard!r}.')
+    jobs = sorted(study.jobs(), key=lambda job: stable_hash(job[0].key))
+    return jobs[int(match[1]) - 1 :: int(match[2])]
+
+
+class _Ledger:
+    """Counts tasks, and times them by their kind."""
+
+    def __init__(self, jobs: list[list[Task]], store: Store) -> None:
+        self.open = {task.key: _kinds(task) for job in jobs for task in job}
+        self._tasks = len(self.open)
+        self._left: dict[tuple[Any, ...], int] = defaultdict(int)
+        for kinds in self.open.values():
+            self._left[kinds] += 1
+        self._timed: dict[Any, list[float]] = defaultdict(lambda: [0.0, 0])
+        self._failed: dict[str, str] = {}
+        self._versions: set[str] = set()
+        self.enter(store.read(_COLUMNS).to_pylist())
+        self._started, self._spent_before = time.monotonic(), self._timed[()][0]
+
+    def enter(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            if row["task"] not in self.open:
+                continue
+            if row.get("error"):
+                self._failed[row["task"]] = row["error"]
+                continue
+            self._failed.pop(row["task"], None)
+            self._versions.add(row["versions"])
+            kinds = self.open.pop(row["task"])
+            self._left[kinds] -= 1
+            for kind in kinds:
+                self._timed[kind][0] += row["seconds"]
+                self._timed[kind][1] += 1
+
+    def status(self) -> Status:
+        spent, waited = self._timed[()][0], time.monotonic() - self._started
+        left = sum(count * self._mean(kinds) for kinds, count in self._left.items() if count)
+        return Status(
+            tasks=self._tasks,
+            done=self._tasks - len(self.open),
+            failed=dict(self._failed),
+            seconds_spent=spent,
+            seconds_left=left,
+            seconds_to_wait=left * waited / (spent - self._spent_before or math.nan),
+            versions=[json.loads(text) for text in sorted(self._versions)],
+        )
+
+    def _mean(self, kinds: tuple[Any, ...]) -> float:
+        timed = (self._timed[kind] for kind in kinds)
+        return next((seconds / count for seconds, count in timed if count), math.nan)
+
+
+def _kinds(task: Task) -> tuple[Any, ...]:
+    """The sets of tasks that this one is in, from the narrowest to all."""
+    method = (task.kind, task.name, task.budget)
+    return (*method, task.problem.scenario), method, ()

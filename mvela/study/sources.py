@@ -1,0 +1,111 @@
+"""Where a study's problems come from: the benchmarks, or a user's `module:function`."""
+
+import inspect
+import json
+import pkgutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from mvela import benchmarks, checks
+from mvela.benchmarks import bbob_problems
+from mvela.problem import Problem
+
+Arguments = dict[str, Any]
+
+
+class Source(NamedTuple):
+    make: Callable[..., Problem]
+    labels: Callable[[Arguments], tuple[str, str]]  # a problem's scenario and data set
+    sweep: str | None = None  # the argument that takes `all_values` if it is left out
+    all_values: Callable[[Arguments], list[Any]] = lambda arguments: []
+
+
+def _bbob_source(make: Callable[..., Problem]) -> Source:
+    return Source(
+        make,
+        lambda given: (
+            f"bbob_{bbob_problems.group_of(given['function'])}",
+            f"f{given['function']}",
+        ),
+        "function",
+        lambda given: list(bbob_problems.FUNCTIONS),
+    )
+
+
+SOURCES = {
+    "yahpo": Source(
+        benchmarks.yahpo,
+        lambda given: (given["scenario"], str(given["instance"])),
+        "instance",
+        lambda given: benchmarks.yahpo_instances(given.get("scenario", "")),
+    ),
+    "hpo_table": Source(
+        benchmarks.hpo_table,
+        lambda given: (given["table"], given["dataset"]),
+        "dataset",
+        lambda given: benchmarks.hpo_table_datasets(given.get("table", "")),
+    ),
+    "bbob": _bbob_source(benchmarks.bbob),
+    "bbob_mixint": _bbob_source(benchmarks.bbob_mixint),
+}
+
+
+def find_source(name: str, folder: str) -> Source:
+    """Return a benchmark, or import `module:function`, looking in `folder` first."""
+    if not isinstance(name, str) or ":" not in name:
+        checks.one_of("source", name, [*SOURCES, "module:function"])
+        return SOURCES[name]
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    try:
+        make = pkgutil.resolve_name(name)
+    except Exception as error:  # importing runs the user's code
+        raise ValueError(f"Cannot import the source {name!r}: {error!r}.") from error
+    if not callable(make):
+        raise ValueError(f"The source {name!r} must be a function that returns a Problem.")
+    return Source(make, lambda given: (name.partition(":")[2], _spelled(given) or name))
+
+
+@dataclass(frozen=True)
+class ProblemSpec:
+    """How to make one problem. Its name spells the source and the arguments, and is its identity.
+
+    Folds hold out whole scenarios or data sets.
+    """
+
+    name: str
+    source: str = field(compare=False)
+    arguments: Arguments = field(compare=False)
+    scenario: str = field(compare=False)
+    dataset: str = field(compare=False)
+    folder: str = field(compare=False)  # where a user's module lies
+
+    @classmethod
+    def of(cls, source: str, arguments: Arguments, folder: str) -> "ProblemSpec":
+        found = find_source(source, folder)
+        try:
+            inspect.signature(found.make).bind(**arguments)
+        except TypeError as error:
+            raise ValueError(f"The source {source!r} cannot take {arguments}: {error}.") from None
+        name = f"{source}({_spelled(arguments)})"
+        return cls(name, source, arguments, *found.labels(arguments), folder)
+
+    @property
+    def is_benchmark(self) -> bool:
+        return self.source in SOURCES
+
+    def build(self) -> Problem:
+        problem = find_source(self.source, self.folder).make(**self.arguments)
+        if not isinstance(problem, Problem):
+            raise ValueError(f"{self.name} must return a Problem, got {type(problem).__name__}.")
+        return problem
+
+
+def _spelled(arguments: Arguments) -> str:
+    """The same text for any order of the arguments, and for an id with or without quotes."""
+    spell = partial(json.dumps, sort_keys=True, default=str)
+    pairs = sorted(arguments.items())
+    return ", ".join(f"{name}={v if isinstance(v, str) else spell(v)}" for name, v in pairs)

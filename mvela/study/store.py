@@ -1,0 +1,135 @@
+"""A study's folder: what its names mean, and Parquet files with one row a task.
+
+Each result is written at once, to a file of its own that appears whole or not at all. A writer
+later merges its small files. It removes them only after that, so a task may be stored twice, but
+is never lost, and writers need no locks.
+"""
+
+import json
+import os
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+
+from mvela.study.tasks import Row
+
+FORMAT_VERSION = 1
+_MERGE_FILES = 256
+_MERGE_BYTES = 64_000_000
+
+SCHEMA = pa.schema(
+    {
+        "task": pa.string(),
+        "problem": pa.string(),
+        "kind": pa.string(),
+        "name": pa.string(),
+        "budget": pa.string(),
+        "seed": pa.int64(),
+        "dimension": pa.int64(),
+        "evaluations": pa.int64(),
+        "maximize": pa.bool_(),
+        "seconds": pa.float64(),
+        "error": pa.string(),
+        "versions": pa.string(),
+        "decisions": pa.string(),
+        "feature_names": pa.list_(pa.string()),
+        "feature_values": pa.list_(pa.float64()),
+        "parameters": pa.string(),
+        "codes": pa.list_(pa.float64()),
+        "values": pa.list_(pa.float64()),
+        "trial_errors": pa.list_(pa.string()),
+        "trial_seconds": pa.list_(pa.float64()),
+        "proposers": pa.list_(pa.string()),
+    }
+)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._unmerged: dict[Path, pa.Table] = {}
+
+    def unrecorded(self, meanings: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the meanings that are new to the folder; refuse any that contradict it."""
+        new = json.loads(json.dumps(meanings))
+        for path in sorted(self.folder.glob("definitions/*.json")):
+            for name, stored in _read_meanings(path).items():
+                if (given := new.pop(name, stored)) != stored:
+                    raise ValueError(
+                        f"The {name} contradicts the results in {self.folder}, which were made "
+                        f"with {_difference(stored, given)}. Give it a new name, or set `results` "
+                        "to another folder."
+                    )
+        return new
+
+    def record(self, meanings: Mapping[str, Any]) -> None:
+        if new := self.unrecorded(meanings):
+            content = json.dumps({"format_version": FORMAT_VERSION, "meanings": new}, indent=1)
+            self._write("definitions", ".json", lambda file: file.write(content.encode()))
+
+    def add(self, rows: Sequence[Row]) -> None:
+        table = pa.Table.from_pylist(rows, SCHEMA)
+        self._unmerged[self._write_table(table)] = table
+        held = self._unmerged.values()
+        if len(held) >= _MERGE_FILES or sum(t.nbytes for t in held) >= _MERGE_BYTES:
+            self.merge()
+
+    def merge(self) -> None:
+        if len(self._unmerged) > 1:
+            self._write_table(pa.concat_tables(self._unmerged.values()))
+            for path in self._unmerged:
+                path.unlink()
+        self._unmerged.clear()
+
+    def read(self, columns: Sequence[str], where: ds.Expression | None = None) -> pa.Table:
+        """Return some columns of the stored rows, repeats included."""
+        while True:
+            files = sorted(self.folder.glob("tasks/*.parquet"))
+            try:
+                return ds.dataset(files, SCHEMA, "parquet").to_table(list(columns), where)
+            except (OSError, pa.ArrowInvalid) as error:
+                if all(map(os.path.lexists, files)):  # else a writer has just merged them
+                    raise ValueError(
+                        f"A results file is damaged; remove it and its tasks run again. {error}"
+                    ) from error
+
+    def _write_table(self, table: pa.Table) -> Path:
+        return self._write(
+            "tasks", ".parquet", lambda file: pq.write_table(table, file, compression="zstd")
+        )
+
+    def _write(self, part: str, suffix: str, write: Callable[[BinaryIO], object]) -> Path:
+        path = self.folder / part / f"{uuid.uuid4().hex}{suffix}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f".{path.stem}.part")  # hidden from readers of the folder
+        with partial.open("wb") as file:
+            write(file)
+            file.flush()
+            os.fsync(file.fileno())
+        return partial.replace(path)
+
+
+def _read_meanings(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+        version, meanings = int(content["format_version"]), dict(content["meanings"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged: {error!r}.") from error
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has format version {version}, from a newer mvela, and this one reads up to "
+            f"{FORMAT_VERSION}; upgrade mvela."
+        )
+    return meanings
+
+
+def _difference(stored: Any, given: Any) -> str:
+    if not isinstance(stored, dict):
+        return f"\n{stored}\nand not with\n{given}"
+    keys = [key for key in stored | given if stored.get(key) != given.get(key)]
+    return ", ".join(f"{key} = {stored.get(key)!r}, not {given.get(key)!r}" for key in keys)

@@ -1,0 +1,41 @@
+"""Problems as a user would write them, for study files to name."""
+
+import os
+import time
+from pathlib import Path
+
+import mvela
+from tests.spaces import svm_loss, svm_space
+
+
+def svm(shift=0, pause=0.0, maximize=False):
+    def objective(config):
+        time.sleep(pause)
+        loss = svm_loss(config | {"C": config["C"] * 2**shift})
+        return -loss if maximize else loss
+
+    return mvela.Problem(svm_space(), objective, maximize=maximize)
+
+
+def counted(log):
+    def objective(config):
+        with Path(log).open("a") as file:
+            file.write("x")
+        return svm_loss(config)
+
+    return mvela.Problem(svm_space(), objective)
+
+
+def unsound(how, unless):
+    def objective(config):
+        if Path(unless).exists():
+            return 1.0
+        if how == "crashes":
+            os._exit(1)
+        raise RuntimeError("out of memory")
+
+    return mvela.Problem(svm_space(), objective)
+
+
+def configurable():
+    return svm(maximize="STUDY_MAXIMIZES" in os.environ)

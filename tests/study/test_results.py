@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import mvela
+from mvela.cli import main
+from mvela.study import collect
+from mvela.study.store import Store
+from tests.spaces import svm_problem
+from tests.study.helpers import OWN, RECIPE, svm_study
+
+FILE = f"""
+solvers = ["random", "pymoo", {{ name = "=<b>late</b>", solver = "random", design = 5 }}]
+budgets = ["4 D"]
+seeds = 2
+reference = 200
+recipes.quick = {{ sets = ["ela_distr", "nbc"], design_share = 0.5 }}
+
+[[problems]]
+source = "{OWN}:svm"
+shift = [0, 1]
+maximize = [true, false]
+"""
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("study") / "svm.toml"
+    path.write_text(FILE)
+    assert "36 of 36 tasks done" in invoke("study", "run", path, "--workers", 1).output
+    return path
+
+
+@pytest.fixture
+def by_hand(tmp_path):
+    """One problem whose 1 % quantile is 0, whose best is 0, and whose random median is 8."""
+    study = svm_study(tmp_path, problems={"source": f"{OWN}:svm"}, budgets=4, recipes={"r": RECIPE})
+    values = {
+        ("pymoo", 0): [4, 0, 0, 0],
+        ("pymoo", 1): [np.nan, 6, 2, 3],
+        ("random", 0): [8, 8, 9, 8],
+        ("random", 1): [8, 9, 8, 4],
+        ("r", 0): [8, 1],
+        ("r", 1): [8, 7],
+    }
+    about = {"dimension": 6, "evaluations": 4, "maximize": False, "seconds": 1}
+    about |= {"feature_names": ["f"], "feature_values": [0.5]}
+    Store(tmp_path).add(
+        [
+            mvela.study.tasks.failure(task, None) | about | {"values": values[task.name, task.seed]}
+            for job in study.jobs()
+            for task in job
+        ]
+    )
+    return collect(study)
+
+
+@pytest.mark.parametrize(
+    ("measure", "costs", "charged"),
+    [
+        ("ert", [800, 6], [[802, 8]] * 2),
+        ("capped_run_length", [800, 3], [[802, 5]] * 2),
+        ("regret", [6 / 8, 1 / 8], [[1 / 8, 1 / 16], [7 / 8, 3 / 8]]),
+    ],
+)
+def test_measures_and_the_charge_for_the_design_by_hand(by_hand, measure, costs, charged):
+    cases = by_hand.cases("r", measure)
+    assert cases.costs.to_numpy().tolist() == [costs] * 2
+    assert cases.charged.to_numpy().tolist() == charged
+
+
+def test_a_stored_run_is_the_run_that_optimize_makes(file):
+    results = collect(file)
+    [task] = next(job for job in results.study.jobs() if job[0].name == "pymoo")
+    direct = mvela.optimize(task.problem.build(), 24, solver="pymoo", seed=task.random_seed)
+    pd.testing.assert_frame_equal(
+        results.trace(task.problem.name, "pymoo").drop(columns=["seconds", "error"]),
+        direct.history.to_frame().drop(columns=["seconds", "error"]),
+        check_dtype=False,
+    )
+    first = results.runs.query("solver == 'pymoo'").iloc[0]
+    assert (first["maximize"], first["best_value"]) == (True, direct.best_value)
+    assert results.runs["regret"].between(0, 1).all()
+
+
+def test_the_report_has_its_tables_and_plots_and_keeps_text_as_text(file, tmp_path):
+    printed = invoke("study", "report", file, "--measure", "ert", "--output", tmp_path).stdout
+    assert "best per scenario" in printed
+    page = (tmp_path / "report.html").read_text()
+    assert page.count("<img") == len(list(tmp_path.glob("*.svg"))) == 4
+    assert "&lt;b&gt;late" in page
+    assert "<b>late" not in page
+    assert pd.read_csv(tmp_path / "solvers.csv")["solver"].iloc[-1] == "'=<b>late</b>"
+    assert set(pd.read_csv(tmp_path / "validation.csv")["held_out"]) == {"problem", "dataset"}
+    scenarios = pd.read_csv(tmp_path / "scenarios.csv").iloc[-1]
+    assert scenarios["virtual_best"] == pytest.approx(collect(file).costs("ert").min(axis=1).mean())
+
+
+def test_a_virtual_best_that_is_luck_does_not_hold_across_seeds(tmp_path):
+    study = svm_study(tmp_path, problems={"source": f"{OWN}:svm", "shift": list(range(200))})
+    rng, about = np.random.default_rng(0), {"evaluations": 12, "maximize": False, "seconds": 1}
+    tasks = [task for job in study.jobs() for task in job]
+    rows = [mvela.study.tasks.failure(t, None) | about | {"values": rng.random(12)} for t in tasks]
+    Store(tmp_path).add(rows)
+    table = mvela.report_study(study).tables["scenarios"].iloc[-1]
+    assert table["virtual_best"] < 0.75 * table["random"]
+    assert table["virtual_best_across_seeds"] == pytest.approx(table["random"], rel=0.15)
+
+
+def test_a_trained_selector_drives_auto(file, tmp_path):
+    assert "among random, pymoo" in invoke("train", file, "-o", tmp_path / "mine.npz").output
+    selector = mvela.Selector.load(tmp_path / "mine.npz")
+    [decision] = mvela.optimize(svm_problem(), 30, selector=selector, seed=0).decisions
+    assert (decision.evaluations, set(decision.scores)) == (15, {"random", "pymoo"})
+    assert "exists" in invoke("train", file, "-o", tmp_path / "mine.npz").output
+
+
+def test_status_as_json_and_a_report_before_any_run(file, tmp_path):
+    assert json.loads(invoke("study", "status", file, "--json").output)["done"] == 36
+    (tmp_path / "new.toml").write_text(FILE)
+    assert "0 of 36 tasks" in invoke("study", "status", tmp_path / "new.toml").output
+    assert "run it first" in invoke("study", "report", tmp_path / "new.toml").output
