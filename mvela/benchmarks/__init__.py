@@ -2,17 +2,23 @@
 
 from mvela.benchmarks.bbob_problems import bbob, bbob_mixint
 from mvela.benchmarks.demo import demo
+from mvela.benchmarks.sklearn_tasks import sklearn_task
 from mvela.benchmarks.tables import hpo_table, hpo_table_datasets
+from mvela.benchmarks.variants import bbob_categorical, bbob_conditional, with_noise
 from mvela.benchmarks.yahpo_data import fetch_yahpo
 from mvela.benchmarks.yahpo_problems import yahpo, yahpo_instances
 
 __all__ = [
     "bbob",
+    "bbob_categorical",
+    "bbob_conditional",
     "bbob_mixint",
     "demo",
     "fetch_yahpo",
     "hpo_table",
     "hpo_table_datasets",
+    "sklearn_task",
+    "with_noise",
     "yahpo",
     "yahpo_instances",
 ]

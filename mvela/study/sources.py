@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from mvela import benchmarks, checks
-from mvela.benchmarks import bbob_problems
+from mvela.benchmarks import bbob_problems, sklearn_tasks
 from mvela.problem import Problem
 
 Arguments = dict[str, Any]
@@ -50,6 +50,14 @@ SOURCES = {
     ),
     "bbob": _bbob_source(benchmarks.bbob),
     "bbob_mixint": _bbob_source(benchmarks.bbob_mixint),
+    "bbob_categorical": _bbob_source(benchmarks.bbob_categorical),
+    "bbob_conditional": _bbob_source(benchmarks.bbob_conditional),
+    "sklearn_task": Source(
+        benchmarks.sklearn_task,
+        lambda given: (f"sklearn_{given['learner']}", given["dataset"]),
+        "learner",
+        lambda given: list(sklearn_tasks.LEARNERS),
+    ),
 }
 
 
@@ -82,16 +90,18 @@ class ProblemSpec:
     scenario: str = field(compare=False)
     dataset: str = field(compare=False)
     folder: str = field(compare=False)  # where a user's module lies
+    noise: float = field(compare=False)
 
     @classmethod
     def of(cls, source: str, arguments: Arguments, folder: str) -> "ProblemSpec":
-        found = find_source(source, folder)
+        found, name = find_source(source, folder), f"{source}({_spelled(arguments)})"
+        arguments = dict(arguments)
+        noise = arguments.pop("noise", 0) if source in SOURCES else 0
         try:
             inspect.signature(found.make).bind(**arguments)
         except TypeError as error:
             raise ValueError(f"The source {source!r} cannot take {arguments}: {error}.") from None
-        name = f"{source}({_spelled(arguments)})"
-        return cls(name, source, arguments, *found.labels(arguments), folder)
+        return cls(name, source, arguments, *found.labels(arguments), folder, noise)
 
     @property
     def is_benchmark(self) -> bool:
@@ -101,7 +111,7 @@ class ProblemSpec:
         problem = find_source(self.source, self.folder).make(**self.arguments)
         if not isinstance(problem, Problem):
             raise ValueError(f"{self.name} must return a Problem, got {type(problem).__name__}.")
-        return problem
+        return benchmarks.with_noise(problem, self.noise) if self.noise else problem
 
 
 def _spelled(arguments: Arguments) -> str:
