@@ -8,12 +8,14 @@ import numpy as np
 
 from mvela.features import Features
 from mvela.features.batch import tabulate
-from mvela.features.catalogue import Options, Selection, make_plan
+from mvela.features.catalogue import SPACE_SETS, Options, Selection, make_plan
 from mvela.features.computation import calls_objective, carry_out, checked_seed
 from mvela.features.inputs import checked_arrays
 from mvela.features.landscape import Box, Landscape
+from mvela.features.structure import Structure
 from mvela.preprocessing import preprocess
 from mvela.problem import Problem, Sample
+from mvela.space.cube import Cube
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +58,8 @@ def analyze(
     X, y = checked_arrays(*preprocess(sample, encoding=encoding, seed=seed))
     unit_cube = Box(np.zeros(X.shape[1]), np.ones(X.shape[1]))
     landscape = Landscape(X, y, unit_cube, seed, negated=sample.maximize)
+    if not plan.keys().isdisjoint(SPACE_SETS):
+        landscape.structure = _structure(sample)
     if probing:
         from mvela.analysis.slices import carry_out_on_slice
 
@@ -84,3 +88,16 @@ def analyze_many(
     The table is as for `mvela.features.compute_many`, and the other arguments as for `analyze`.
     """
     return tabulate(partial(analyze, encoding=encoding, seed=seed), samples, sets, options, n_jobs)
+
+
+def _structure(sample: Sample) -> Structure:
+    cube, depths = Cube(sample.layout), dict[str, int]()
+    for name in sample.layout.names:  # parents come first
+        depths[name] = max((depths[p.name] + 1 for p in sample.space.parents_of[name]), default=0)
+    columns = (
+        cube.positions(sample.masked[~sample.failed]),
+        cube.levels,
+        np.array([*depths.values()]),
+    )
+    positions, levels, levels_down = (array[..., cube.varies] for array in columns)
+    return Structure(positions, levels, levels_down, int(sample.failed.sum()))

@@ -11,6 +11,7 @@ from mvela.features.catalogue import make_plan
 from mvela.preprocessing import ENCODINGS
 from mvela.problem import Sample
 from mvela.problem.designs import METHODS, POINTS_PER_DIMENSION
+from mvela.solvers import members
 
 # Raised only if preprocessing changes; a feature whose definition changes gets a new name instead.
 FEATURE_VERSION = 1
@@ -26,6 +27,8 @@ class Recipe:
         Of the design that `solver="auto"` starts with.
     points_per_dimension, design_share
         The design has this many points a parameter, but at most this share of the budget.
+    opening : str, optional
+        A solver that runs in place of that design, until the first checkpoint.
     min_rows
         With fewer successful trials the selector is not consulted.
     checkpoints
@@ -37,6 +40,7 @@ class Recipe:
     method: str = "sobol"
     points_per_dimension: int = POINTS_PER_DIMENSION
     design_share: float = 0.25
+    opening: str | None = None
     min_rows: int = 12
     checkpoints: tuple[float, ...] = ()
     encoding: str = "target"
@@ -50,6 +54,8 @@ class Recipe:
         checks.one_of("method", self.method, METHODS)
         checks.one_of("encoding", self.encoding, ENCODINGS)
         checks.whole_number("points_per_dimension", self.points_per_dimension, 1)
+        if self.opening is not None:
+            members(self.opening, "opening solver")
         checks.whole_number("min_rows", self.min_rows, 1)
         if paid := [name for name in make_plan(self.sets, None) if name in features.OBJECTIVE_SETS]:
             raise ValueError(f"sets has {paid[0]}, but a selector cannot call the objective.")

@@ -40,7 +40,10 @@ def sklearn_task(learner: str, dataset: str, column: int | None = None) -> Probl
     def error_rate(config: Config) -> float:
         settings = dict(config)
         X = scaled[settings.pop("scaling", "none")]
-        with config_context(skip_parameter_validation=True), warnings.catch_warnings(action="ignore"):
+        with (
+            config_context(skip_parameter_validation=True),
+            warnings.catch_warnings(action="ignore"),
+        ):
             model = make_model(**settings).fit(X[:split], y[:split])
             return np.mean(model.predict(X[split:]) != y[split:])
 
@@ -50,7 +53,7 @@ def sklearn_task(learner: str, dataset: str, column: int | None = None) -> Probl
 
 @cache
 def _data(dataset: str, column: int | None) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The shuffled rows under each scaling, which is fitted to the training rows, and the labels."""
+    """The shuffled rows under each scaling, as fitted to the training rows, and the labels."""
     from sklearn import datasets, preprocessing
 
     X, y = getattr(datasets, f"load_{dataset}")(return_X_y=True)
@@ -67,7 +70,9 @@ def _data(dataset: str, column: int | None) -> tuple[dict[str, np.ndarray], np.n
     return scaled | {"none": X}, y[rows].astype(int)
 
 
-def _space(logarithmic: dict[str, Any], others: dict[str, Any], **when: Any) -> cs.ConfigurationSpace:
+def _space(
+    logarithmic: dict[str, Any], others: dict[str, Any], **when: Any
+) -> cs.ConfigurationSpace:
     """`when` gives a parameter's parent, and the parent's values that switch it on."""
     space = cs.ConfigurationSpace(others)
     for name, bounds in logarithmic.items():

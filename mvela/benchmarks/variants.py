@@ -18,7 +18,7 @@ _SPREAD_POINTS = 128
 
 
 def bbob_categorical(function: int, dimension: int, instance: int = 1) -> Problem:
-    """A BBOB function in which every second coordinate is a choice of 3, 5 or 8 unordered values."""
+    """A BBOB function whose every second coordinate is a choice of 3, 5 or 8 unordered values."""
     plain, rng = bbob(function, dimension, instance), _rng(function, dimension, instance)
     names = list(plain.space)
     levels = {

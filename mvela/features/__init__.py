@@ -6,6 +6,7 @@ from mvela.features.catalogue import (
     OBJECTIVE_SETS,
     SAMPLE_SETS,
     SETS,
+    SPACE_SETS,
     describe,
     names,
 )
@@ -17,6 +18,7 @@ __all__ = [
     "OBJECTIVE_SETS",
     "SAMPLE_SETS",
     "SETS",
+    "SPACE_SETS",
     "Features",
     "compute",
     "compute_many",

@@ -20,7 +20,9 @@ OBJECTIVE_SETS = (
     *("gradient", "length_scale", "ela_conv", "ela_curv"),
     *("hill_climbing", "ela_local", "fla_metrics", "lon"),
 )
-SETS = (*SAMPLE_SETS, *OBJECTIVE_SETS)
+# These use the space's conditions and categories, which `analyze` passes on.
+SPACE_SETS = ("mixed", "model_probe")
+SETS = (*SAMPLE_SETS, *SPACE_SETS, *OBJECTIVE_SETS)
 
 MAX_ROWS = 100_000
 MAX_COLUMNS = 2_000
@@ -92,7 +94,7 @@ def _resolve(patterns: tuple[str, ...], options: tuple[tuple[str, str, Any], ...
         glob = f"{pattern}.*" if pattern in SETS else str(pattern)
         head = glob.partition(".")[0]
         matched = False
-        # A wildcard in the set's name never reaches a set that spends evaluations.
+        # A wildcard in the set's name never reaches a set that spends evaluations or fits models.
         for prefix in (head,) if head in SETS else SAMPLE_SETS:
             module = module_of(prefix)
             settings = {name: option.default for name, option in module.OPTIONS.items()}
@@ -106,8 +108,8 @@ def _resolve(patterns: tuple[str, ...], options: tuple[tuple[str, str, Any], ...
         if not matched:
             raise ValueError(
                 f"Unknown feature or set {pattern!r}. The sets are {', '.join(SETS)}; "
-                "mvela.features.describe() lists their features. A set that calls the objective "
-                "must be named in full."
+                "mvela.features.describe() lists their features. A wildcard reaches only "
+                "SAMPLE_SETS; any other set must be named in full."
             )
     return plan
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from mvela.features.neighbours import Neighbours, find_neighbours
+from mvela.features.structure import Structure
 
 MAX_MAGNITUDE = 1e100  # squares and their sums must not overflow
 
@@ -111,6 +112,13 @@ class Landscape:
         merged = Landscape(self.X[first], means, self.bounds)
         merged.source_rows = first
         return merged
+
+    @cached_property
+    def structure(self) -> Structure:
+        """Numbers without conditions, unless `analyze` has set what the space says."""
+        lower, upper = (side[self.varying] for side in self.box)
+        zeros = np.zeros(len(lower), int)
+        return Structure((self.X[:, self.varying] - lower) / (upper - lower), zeros, zeros)
 
     @cached_property
     def neighbours(self) -> Neighbours:

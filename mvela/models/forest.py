@@ -59,6 +59,29 @@ class Forest:
         return self.values[self.leaves(X)]
 
 
+class BaggedForest:
+    """Extremely randomised trees on bootstrap samples, judged on the rows that a tree lacks."""
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, trees: int, seed: int | None) -> None:
+        from sklearn.ensemble import ExtraTreesRegressor
+
+        learner = ExtraTreesRegressor(trees, min_samples_leaf=2, bootstrap=True, random_state=seed)
+        self._forest = Forest.from_sklearn(learner.fit(X, y).estimators_)
+        self._unseen = np.ones((len(X), trees), dtype=bool)
+        for tree, rows in enumerate(learner.estimators_samples_):
+            self._unseen[rows, tree] = False
+        self.held_out = self.predict_unseen(X, slice(None))
+
+    def predict_each(self, X: np.ndarray) -> np.ndarray:
+        """Return every tree's prediction, shape (rows, trees)."""
+        return self._forest.predict_each(X)[:, :, 0]
+
+    def predict_unseen(self, X: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        """Predict each row of X by the trees that lack the matching one of the training `rows`."""
+        unseen = self._unseen[rows]
+        return (self.predict_each(X) * unseen).sum(axis=1) / unseen.sum(axis=1).clip(min=1)
+
+
 @numba.njit(cache=True)
 def _descend(
     X: np.ndarray,

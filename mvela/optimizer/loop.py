@@ -22,10 +22,12 @@ from mvela.space import Layout
 
 if TYPE_CHECKING:
     from mvela.selection import Selector
+    from mvela.solvers.gp.experience import Experience
 
 _TRIES = 16  # forbidden or repeated proposals in a row, before a random new point stands in
 _DESIGN_TRIES = 256  # its repeats cost next to nothing
 _FALLBACK_DRAWS = 64
+_MAX_EARLIER = 1000
 
 
 class _Asked(NamedTuple):
@@ -60,39 +62,40 @@ class Optimizer:
         solver: str = "auto",
         portfolio: Sequence[str] | None = None,
         warm_start: Sample | None = None,
+        earlier: Sequence[Sample] | None = None,
         selector: "Selector | None" = None,
         design: int | None = None,
         seed: int | None = None,
     ) -> None:
         self._layout = Layout(space)
         self._budget = None if budget is None else checks.whole_number("budget", budget, 1)
-        earlier = _earlier_trials(self._layout, warm_start, maximize)
-        self._maximize = earlier.maximize
-        self._schedule = make_schedule(solver, selector, portfolio, self._budget, design, earlier)
+        start = _warm_trials(self._layout, warm_start, maximize)
+        self._maximize = start.maximize
+        self._schedule = make_schedule(solver, selector, portfolio, self._budget, design, start)
         seed = None if seed is None else checks.whole_number("seed", seed, 0)
         self._entropy = np.random.SeedSequence(seed).entropy
         self._rng = np.random.default_rng(self._seed_for("loop"))
         self._random = legal_points(self._layout, _FALLBACK_DRAWS, "random", self._rng)
         self._walk = self._layout.walk(self._rng)
 
-        self._told = [_Asked(*pair) for pair in zip(earlier.points, earlier.proposers, strict=True)]
-        self._outcomes = list(
-            map(Outcome, earlier.values.tolist(), earlier.errors, earlier.seconds)
-        )
-        self._seen = {point.tobytes() for point in earlier.masked}
+        self._told = [_Asked(*pair) for pair in zip(start.points, start.proposers, strict=True)]
+        self._outcomes = list(map(Outcome, start.values.tolist(), start.errors, start.seconds))
+        self._seen = {point.tobytes() for point in start.masked}
         self._pending: dict[int, _Asked] = {}
         self._run = uuid.uuid4().hex
         self._asked = 0
         self._solvers: dict[str, Solver] = {}
         self._informed: dict[str, int] = {}  # how much of the history each solver knows
         self._exhausted = False
+        self._experience = None if earlier is None else _experience(self._layout, earlier)
+        self._starts = self._experience.starts() if self._experience else []
 
     def ask(self) -> Trial | None:
         """Return a new, legal configuration, or None once the budget or the space is used up."""
         if self._stop_reason():
             return None
         name = self._schedule.proposer(self._asked, lambda: self.history)
-        found = self._propose(name) or self._any_unseen()
+        found = self._next_start() or self._propose(name) or self._any_unseen()
         if found is None:
             self._exhausted = True
             return None
@@ -122,7 +125,11 @@ class Optimizer:
     def result(self) -> Result:
         """Return the outcome so far."""
         made = tuple(d for d in self._schedule.decisions if d.evaluations < self._asked)
-        return Result(self.history, made, self._stop_reason())
+        history, weights = self.history, []
+        if self._experience is not None:
+            costs = np.where(history.failed, np.inf, history.costs)
+            weights = self._experience.weights(history.masked, costs).tolist()
+        return Result(history, made, self._stop_reason(), tuple(weights))
 
     def _stop_reason(self) -> str | None:
         if self._exhausted:
@@ -142,6 +149,7 @@ class Optimizer:
                 if name == DESIGN
                 else solver_class(name)(self._layout, self._budget, seed)
             )
+            self._solvers[name].learn_from(self._experience)
             self._informed[name] = 0
         solver = self._solvers[name]
         for row in range(self._informed[name], len(self._told)):
@@ -150,6 +158,13 @@ class Optimizer:
             solver.tell(asked.point, cost, asked.handle if asked.solver is solver else None)
             self._informed[name] += 1
         return solver
+
+    def _next_start(self) -> tuple[_Asked, np.ndarray] | None:
+        """A configuration that did well in earlier runs, while any is left."""
+        while self._starts:
+            if (masked := self._starts.pop(0)).tobytes() not in self._seen:
+                return _Asked(masked, "earlier"), masked
+        return None
 
     def _propose(self, name: str) -> tuple[_Asked, np.ndarray] | None:
         solver = self._informed_solver(name)
@@ -179,17 +194,32 @@ class Optimizer:
         return None
 
 
-def _earlier_trials(layout: Layout, warm_start: Sample | None, maximize: bool | None) -> Sample:
+def _warm_trials(layout: Layout, warm_start: Sample | None, maximize: bool | None) -> Sample:
     """Return the warm start, which may be empty, in the columns and codes of `layout`."""
     maximize = None if maximize is None else checks.flag("maximize", maximize)
     if warm_start is None:
         return Sample.from_outcomes(layout, [], [], [], bool(maximize))
-    checks.instance_of("warm_start", warm_start, Sample)
+    start = _in_layout("warm_start", warm_start, layout)
     if maximize is not None and maximize != warm_start.maximize:
         raise ValueError(
             f"warm_start has maximize={warm_start.maximize}, but this run has maximize={maximize}."
         )
+    return start
+
+
+def _experience(layout: Layout, earlier: Sequence[Sample]) -> "Experience":
+    from mvela.solvers.gp.experience import Experience
+
+    runs = [earlier] if isinstance(earlier, Sample) else earlier
+    if not isinstance(runs, Sequence):
+        raise TypeError(f"earlier must be a list of Samples, got {type(earlier).__name__}.")
+    checks.whole_number("The number of earlier runs", len(runs), 0, _MAX_EARLIER)
+    return Experience(layout, [_in_layout(f"earlier[{n}]", r, layout) for n, r in enumerate(runs)])
+
+
+def _in_layout(name: str, trials: Sample, layout: Layout) -> Sample:
+    checks.instance_of(name, trials, Sample)
     try:
-        return warm_start.in_layout(layout)
+        return trials.in_layout(layout)
     except ValueError as error:
-        raise ValueError(f"warm_start does not fit the space. {error}") from None
+        raise ValueError(f"{name} does not fit the space. {error}") from None

@@ -39,11 +39,14 @@ class Result:
     stop_reason : str or None
         "budget", "exhausted" (no unseen configuration is left) or "interrupted" (Ctrl-C).
         None while an `Optimizer` can still go on.
+    earlier_weights : tuple of float
+        How far each earlier run proved like this problem. They add up to less than 1.
     """
 
     history: Sample
     decisions: tuple[Decision, ...]
     stop_reason: str | None
+    earlier_weights: tuple[float, ...] = ()
 
     @property
     def _best_row(self) -> int | None:

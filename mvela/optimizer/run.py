@@ -23,6 +23,7 @@ def optimize(
     solver: str = "auto",
     portfolio: Sequence[str] | None = None,
     warm_start: Sample | None = None,
+    earlier: Sequence[Sample] | None = None,
     selector: "Selector | None" = None,
     design: int | None = None,
     seed: int | None = None,
@@ -35,13 +36,16 @@ def optimize(
     problem : Problem
     budget : int
         The number of new evaluations, failed ones and the design included.
-    solver : {"auto", "smac", "optuna", "pymoo", "random"}
-        "auto" evaluates a design, computes its features, and lets the selector choose the solver
-        that continues from it.
+    solver : {"auto", "gp", "smac", "optuna", "pymoo", "random"}
+        "auto" starts with "gp", and at checkpoints lets the selector choose, from the features of
+        the trials so far, who continues. Solvers joined as in "gp+smac" take turns.
     portfolio : list of str, optional
         The solvers that "auto" may use.
     warm_start : Sample, optional
         Earlier trials. They cost no budget, count towards the design and are not run again.
+    earlier : list of Sample, optional
+        Runs on the same space with another objective, such as other data. The run starts where
+        they did well, and "gp" follows each as far as it predicts the new trials.
     selector : Selector, optional
         For "auto"; by default the one that ships with mvela.
     design : int, optional
@@ -73,6 +77,7 @@ def optimize(
         solver=solver,
         portfolio=portfolio,
         warm_start=warm_start,
+        earlier=earlier,
         selector=selector,
         design=design,
         seed=seed,

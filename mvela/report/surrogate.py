@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import rankdata
 
-from mvela.models.forest import Forest
+from mvela.models.forest import BaggedForest
 from mvela.problem import Sample
 from mvela.report.evidence import Measure, bootstrap
 
@@ -26,15 +26,13 @@ def ranks_of(costs: np.ndarray) -> np.ndarray:
     return (rankdata(costs) - 1) / max(len(costs) - 1, 1)
 
 
-class Surrogate:
+class Surrogate(BaggedForest):
     """Ranks keep a few diverged runs from deciding what matters.
 
     Inactive parameters get random values, so the credit for a branch goes to its parent alone.
     """
 
     def __init__(self, sample: Sample, seed: int = 0) -> None:
-        from sklearn.ensemble import ExtraTreesRegressor
-
         self.trials = successes(sample, MAX_ROWS, seed)
         if len(self.trials) < 2:
             raise ValueError(f"This needs 2 successful trials, got {len(self.trials)}.")
@@ -43,21 +41,7 @@ class Surrogate:
         positions = [p.position(c) for p, c in zip(layout.parameters, points.T, strict=True)]
         self.X = np.array(positions, dtype=np.float32).T.copy()
         self.ranks = ranks_of(self.trials.costs)
-        learner = ExtraTreesRegressor(TREES, min_samples_leaf=2, bootstrap=True, random_state=seed)
-        learner.fit(self.X, self.ranks)
-        self._forest = Forest.from_sklearn(learner.estimators_)
-        self._unseen = np.ones((len(self.X), TREES), dtype=bool)
-        for tree, rows in enumerate(learner.estimators_samples_):
-            self._unseen[rows, tree] = False
-        self.held_out = self._predict_unseen(self.X, slice(None))
-
-    def predict_each(self, X: np.ndarray) -> np.ndarray:
-        """Return every tree's prediction, shape (rows, trees)."""
-        return self._forest.predict_each(X)[:, :, 0]
-
-    def _predict_unseen(self, X: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-        unseen = self._unseen[rows]
-        return (self.predict_each(X) * unseen).sum(axis=1) / unseen.sum(axis=1).clip(min=1)
+        super().__init__(self.X, self.ranks, TREES, seed)
 
     @cached_property
     def fit(self) -> Measure:
@@ -81,7 +65,7 @@ class Surrogate:
             rows = np.flatnonzero(~np.isnan(codes))
             shuffled = self.X[rows]
             shuffled[:, column] = rng.permutation(shuffled[:, column])
-            predicted = self._predict_unseen(shuffled, rows)
+            predicted = self.predict_unseen(shuffled, rows)
             added[rows, column] = (predicted - self.ranks[rows]) ** 2 - errors[rows]
 
         def shares(rows: np.ndarray) -> np.ndarray:

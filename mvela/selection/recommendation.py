@@ -54,7 +54,7 @@ def recommend(
     usable = sample.values[~sample.failed]
     if len(usable) < needed:
         cause = f"Too little data: {len(usable)} successful trials, and the selector needs {needed}"
-        return single_best(selector, portfolio, cause)
+        return opening_advice(selector, portfolio, cause)
     if usable.min() == usable.max():
         return single_best(selector, portfolio, f"All {len(usable)} values are equal")
 
@@ -88,11 +88,23 @@ def single_best(selector: Selector, portfolio: Sequence[str] | None, cause: str)
     )
 
 
+def opening_advice(
+    selector: Selector, portfolio: Sequence[str] | None, cause: str
+) -> Recommendation:
+    """The advice for too short a history: the recipe's opening solver, if it may be used."""
+    usual, name = single_best(selector, portfolio, cause), selector.recipe.opening
+    if name is None or name not in usual.scores:
+        return usual
+    return Recommendation(name, usual.scores, f"{cause}. Using {name}, which opens every run.")
+
+
 def _indices(selector: Selector, portfolio: Sequence[str] | None) -> list[int]:
     names = selector.solvers if portfolio is None else checks.names("portfolio", portfolio)
     for name in names:
         checks.one_of("solver in portfolio", name, selector.solvers)
-    return [selector.solvers.index(name) for name in names]
+    # Solvers may take turns if each of them may be used.
+    usable = [name in names or set(name.split("+")) <= set(names) for name in selector.solvers]
+    return np.flatnonzero(usable).tolist()
 
 
 def _scores(selector: Selector, costs: np.ndarray, allowed: list[int]) -> dict[str, float]:

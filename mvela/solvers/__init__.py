@@ -1,19 +1,29 @@
 """One adapter a solver. Each library is imported when its solver is first used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
+from mvela import checks
 from mvela.solvers.interface import Proposal, Solver
 from mvela.space import Layout
 
-__all__ = ["SOLVERS", "Proposal", "Solver", "solver_class"]
+__all__ = ["SOLVERS", "Proposal", "Solver", "members", "solver_class"]
 
 SOLVERS = {
     "smac": "SmacSolver",
     "optuna": "OptunaSolver",
     "pymoo": "PymooSolver",
     "random": "RandomSolver",
+    "gp": "GpSolver",
 }
+
+
+def members(solver: str, what: str = "solver", also: Sequence[str] = ()) -> list[str]:
+    """The solvers that take turns under a name such as "gp+smac". `also` is for the message."""
+    names = solver.split("+") if isinstance(solver, str) else [solver]
+    for name in names:
+        checks.one_of(what, name, [*also, *SOLVERS] if len(names) == 1 else SOLVERS)
+    return names
 
 
 def solver_class(name: str) -> Callable[[Layout, int | None, int], Solver]:

@@ -31,6 +31,9 @@ class Solver:
     def discard(self, handle: Any) -> None:
         """Forget a proposal that repeats an earlier point."""
 
+    def learn_from(self, experience: Any) -> None:
+        """Use the models of earlier runs, if this solver can."""
+
 
 @contextmanager
 def silenced(library: str) -> Iterator[None]:

@@ -13,7 +13,7 @@ from mvela.space import Layout, Number, Parameter
 class OptunaSolver(Solver):
     def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
         self._layout = layout
-        self._distributions = [_distribution(parameter) for parameter in layout.parameters]
+        self._distributions = [distribution_of(parameter) for parameter in layout.parameters]
         sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True)
         with silenced("optuna"):
             self._study = optuna.create_study(sampler=sampler)
@@ -23,7 +23,7 @@ class OptunaSolver(Solver):
         point = np.full(len(self._distributions), np.nan)
         for column, name in enumerate(self._layout.names):
             if self._layout.is_active(column, point):
-                point[column] = _suggest(trial, name, self._distributions[column])
+                point[column] = suggest(trial, name, self._distributions[column])
         return Proposal(point, trial)
 
     def tell(self, point: np.ndarray, cost: float, handle: optuna.Trial | None = None) -> None:
@@ -44,7 +44,7 @@ class OptunaSolver(Solver):
         self._study.tell(handle, state=optuna.trial.TrialState.FAIL)
 
 
-def _distribution(parameter: Parameter) -> distributions.BaseDistribution:
+def distribution_of(parameter: Parameter) -> distributions.BaseDistribution:
     if isinstance(parameter, Number):
         lower, upper, log = parameter.lower, parameter.upper, parameter.log
         if parameter.integer:
@@ -55,7 +55,7 @@ def _distribution(parameter: Parameter) -> distributions.BaseDistribution:
     return distributions.CategoricalDistribution(range(parameter.size))
 
 
-def _suggest(trial: optuna.Trial, name: str, kind: Any) -> Any:
+def suggest(trial: optuna.Trial, name: str, kind: Any) -> Any:
     if isinstance(kind, distributions.FloatDistribution):
         return trial.suggest_float(name, kind.low, kind.high, log=kind.log)
     if isinstance(kind, distributions.IntDistribution):

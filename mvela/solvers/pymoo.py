@@ -20,7 +20,7 @@ class PymooSolver(Solver):
     def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
         self._layout = layout
         self._rng = np.random.default_rng(seed)
-        variables = {parameter.name: _variable(parameter) for parameter in layout.parameters}
+        variables = {parameter.name: variable_of(parameter) for parameter in layout.parameters}
         self._algorithm = MixedVariableGA()
         self._algorithm.setup(Problem(vars=variables), seed=seed, termination=NoTermination())
         self._unasked: deque[Individual] = deque()
@@ -34,7 +34,7 @@ class PymooSolver(Solver):
         if self._exhausted:
             return None
         individual = self._unasked.popleft()
-        point = [_code(p, individual.X[p.name]) for p in self._layout.parameters]
+        point = [code_of(p, individual.X[p.name]) for p in self._layout.parameters]
         return Proposal(np.array(point, dtype=float), individual)
 
     def tell(self, point: np.ndarray, cost: float, handle: Individual | None = None) -> None:
@@ -65,7 +65,7 @@ def _is_real(parameter: Number) -> bool:
     return parameter.log or not parameter.integer
 
 
-def _variable(parameter: Parameter) -> variable.Variable:
+def variable_of(parameter: Parameter) -> variable.Variable:
     if isinstance(parameter, Choice):
         if parameter.ordered and parameter.size > 1:
             return variable.Integer(bounds=(0, parameter.size - 1))
@@ -75,7 +75,7 @@ def _variable(parameter: Parameter) -> variable.Variable:
     return variable.Integer(bounds=(int(parameter.lower), int(parameter.upper)))
 
 
-def _code(parameter: Parameter, gene: float) -> float:
+def code_of(parameter: Parameter, gene: float) -> float:
     return parameter.at(gene) if isinstance(parameter, Number) and _is_real(parameter) else gene
 
 

@@ -1,8 +1,9 @@
-"""A study file, checked and expanded into tasks."""
+"""A study, and its expansion into tasks."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -12,14 +13,30 @@ from mvela import checks
 from mvela.analysis import Recipe
 from mvela.optimizer import Optimizer
 from mvela.problem import Problem
-from mvela.solvers import SOLVERS
 from mvela.space import Layout
+from mvela.study.entries import (
+    MAX_TASKS,
+    read_budgets,
+    read_problems,
+    read_recipe,
+    read_solver_name,
+    read_solvers,
+)
 from mvela.study.sources import ProblemSpec
-from mvela.study.suites import Table, as_list, expand, read_toml, settings, suite, taken
-from mvela.study.tasks import Budget, Method, Task, fingerprint
+from mvela.study.suites import Table, as_list, read_toml, settings
+from mvela.study.tasks import Budget, Fork, Method, Task, stable_hash
 
-MAX_TASKS = 2_000_000
-_KEYS = ("suites", "problems", "solvers", "budgets", "seeds", "recipes", "reference", "results")
+_KEYS = (
+    "suites",
+    "problems",
+    "solvers",
+    "budgets",
+    "seeds",
+    "recipes",
+    "histories",
+    "reference",
+    "results",
+)
 # The others say only how `auto` uses a selector, and may change without harm to stored features.
 _FEATURE_SETTINGS = (
     "method",
@@ -42,6 +59,8 @@ class Study:
     solvers: Mapping[str, Method]
     budgets: tuple[Budget, ...]
     recipes: Mapping[str, Recipe]
+    own_budgets: Mapping[str, tuple[Budget, ...]]  # of the solvers that do not run at all budgets
+    histories: tuple[str, ...]
     reference: Budget | None
     folder: Path
 
@@ -66,39 +85,65 @@ class Study:
                 raise ValueError(f"The study has no {key}; add them.")
         recipes = content.get("recipes", {})
         checks.instance_of("recipes, a table of named tables,", recipes, dict)
+        solvers, own_budgets = read_solvers(as_list(content.get("solvers", [])), base)
         study = cls(
-            seeds=_seeds_by_problem(content, base),
-            solvers=_solvers(as_list(content.get("solvers", [])), base),
-            budgets=tuple(dict.fromkeys(map(Budget.of, as_list(content["budgets"])))),
-            recipes={name: _recipe(name, table) for name, table in recipes.items()},
+            seeds=read_problems(content, base),
+            solvers=solvers,
+            budgets=read_budgets(content["budgets"]),
+            own_budgets=own_budgets,
+            histories=tuple(map(read_solver_name, as_list(content.get("histories", [])))),
+            recipes={name: read_recipe(name, table) for name, table in recipes.items()},
             reference=Budget.of(content["reference"]) if "reference" in content else None,
             folder=base / Path(content["results"]).expanduser(),
         )
         if not (study.solvers or study.recipes):
             raise ValueError("The study has neither solvers nor recipes; add one.")
+        with_checkpoints = [bool(recipe.checkpoints) for recipe in study.recipes.values()]
+        if study.histories and with_checkpoints != [True]:
+            raise ValueError("A study with histories needs exactly one recipe, with checkpoints.")
+        for name, budgets in own_budgets.items():
+            if study.histories or not set(budgets) <= set(study.budgets):
+                raise ValueError(
+                    f"The budgets of {name} must be among the study's, without histories."
+                )
         checks.whole_number("The number of tasks", len(study), 1, MAX_TASKS)
         return study
 
     def __len__(self) -> int:
-        each = len(self.budgets) * (len(self.solvers) + len(self.recipes))
+        budgets = self.budgets[:1] if self.histories else self.budgets
+        each = sum(len(self.own_budgets.get(name, budgets)) for name in self.solvers)
+        each += len(budgets) * len(self.recipes)
         return each * sum(map(len, self.seeds.values())) + len(self.seeds) * bool(self.reference)
 
     def __repr__(self) -> str:
         return f"Study({len(self.seeds)} problems, {len(self):,} tasks, in {self.folder})"
 
     def jobs(self) -> Iterator[list[Task]]:
-        """Yield the tasks that one worker does together: a run, or all recipes of a design."""
+        """Yield the tasks that one worker does together: a run, or all that share their trials."""
         for problem, seeds in self.seeds.items():
             if self.reference:
                 yield [Task(problem, "random", None, self.reference, -1)]
             for seed in seeds:
+                if self.histories:
+                    yield self._forked(problem, seed)
+                    continue
                 for budget in self.budgets:
                     for name, method in self.solvers.items():
-                        yield [Task(problem, name, method, budget, seed)]
+                        if budget in self.own_budgets.get(name, self.budgets):
+                            yield [Task(problem, name, method, budget, seed)]
                     if self.recipes:
                         yield [
                             Task(problem, *named, budget, seed) for named in self.recipes.items()
                         ]
+
+    def _forked(self, problem: ProblemSpec, seed: int) -> list[Task]:
+        """One history, of an arbitrary budget and checkpoint, which each solver continues."""
+        [recipe] = self.recipes.values()
+        solver = self.histories[(stable_hash(problem.name) + seed) % len(self.histories)]
+        lot, place = divmod(stable_hash(f"{problem.name} | fork {seed}"), len(self.budgets))
+        fork = Fork(solver, recipe.checkpoints[lot % len(recipe.checkpoints)], recipe.min_rows)
+        named: tuple[tuple[str, Any], ...] = (*self.recipes.items(), *self.solvers.items())
+        return [Task(problem, name, how, self.budgets[place], seed, fork) for name, how in named]
 
     def check(self) -> None:
         """Raise now what would fail everywhere: no problem can be made, or a solver's options."""
@@ -108,7 +153,7 @@ class Study:
         dimension = Layout(problem.space).dimension
         for method in self.solvers.values():
             largest = max(budget.evaluations(dimension) for budget in self.budgets)
-            Optimizer(problem.space, largest, **method.options())
+            Optimizer(problem.space, largest, **method.options(next(iter(self.seeds))))
 
     @cached_property
     def meanings(self) -> dict[str, Any]:
@@ -119,13 +164,21 @@ class Study:
         }
         for name, method in self.solvers.items():
             given = {key: value for key, value in asdict(method).items() if value is not None}
-            if method.selector:
-                given["selector"] = hashlib.sha256(Path(method.selector).read_bytes()).hexdigest()
-            found[f"solver {name}"] = given
+            found[f"solver {name}"] = given | {"selector": True} if method.selector else given
+            for scenario, spec in {spec.scenario: spec for spec in self.seeds}.items():
+                if file := method.selector_file(spec):
+                    digest = hashlib.sha256(Path(file).read_bytes()).hexdigest()
+                    found[f"selector of {name} on {scenario}"] = {"SHA-256": digest}
         for spec in self.seeds:
             if not spec.is_benchmark and (problem := _built(spec)):
-                found[f"problem {spec.name}"] = fingerprint(problem)
+                found[f"problem {spec.name}"] = _fingerprint(problem)
         return found
+
+
+def _fingerprint(problem: Problem) -> str:
+    """What can be seen of a problem without paying for an evaluation."""
+    described = re.sub(r" at 0x\w+", "", str(problem.space))  # choices may be any object
+    return f"{'maximize' if problem.maximize else 'minimize'} over {described}"
 
 
 def _built(spec: ProblemSpec) -> Problem | None:
@@ -134,51 +187,3 @@ def _built(spec: ProblemSpec) -> Problem | None:
         return spec.build()
     except Exception:
         return None
-
-
-def _seeds_by_problem(content: Table, base: Path) -> dict[ProblemSpec, tuple[int, ...]]:
-    usual = _seeds(content.get("seeds", 1))
-    found: dict[ProblemSpec, tuple[int, ...]] = {}
-    for entry in as_list(content.get("suites", [])):
-        entry = entry if isinstance(entry, dict) else {"name": entry}
-        entry = settings("a suite", entry, ["name", "scenarios", "take", "seeds"])
-        specs = suite(entry.get("name", ""), base)
-        if wanted := as_list(entry.get("scenarios", [])):
-            for scenario in wanted:
-                checks.one_of("scenario", scenario, dict.fromkeys(s.scenario for s in specs))
-            specs = [spec for spec in specs if spec.scenario in wanted]
-        seeds = _seeds(entry["seeds"]) if "seeds" in entry else usual
-        for spec in taken(specs, entry.get("take")):
-            found[spec] = tuple(sorted({*seeds, *found[spec]})) if spec in found else seeds
-    for entry in as_list(content.get("problems", [])):
-        found |= {spec: usual for spec in expand(entry, base) if spec not in found}
-    if not found:
-        raise ValueError("The study has no problems; name suites, or add problems.")
-    return found
-
-
-def _seeds(value: Any) -> tuple[int, ...]:
-    if isinstance(value, list | tuple | range) and len(value):
-        return tuple(sorted({checks.whole_number("A seed", seed, 0, 2**31) for seed in value}))
-    return tuple(range(checks.whole_number("seeds", value, 1, MAX_TASKS)))
-
-
-def _solvers(entries: list[Any], base: Path) -> dict[str, Method]:
-    found: dict[str, Method] = {}
-    for entry in entries:
-        entry = entry if isinstance(entry, dict) else {"solver": entry}
-        entry = settings("a solver", entry, ["name", *(field.name for field in fields(Method))])
-        solver = entry["solver"] = str(entry.get("solver", "")).strip().lower()
-        checks.one_of("solver", solver, ["auto", *SOLVERS])
-        name = str(entry.pop("name", solver))
-        if "portfolio" in entry:
-            entry["portfolio"] = tuple(checks.names("portfolio", entry["portfolio"]))
-        if "selector" in entry:
-            entry["selector"] = str(base / entry["selector"])
-        if found.setdefault(name, Method(**entry)) != Method(**entry):
-            raise ValueError(f"Two different solvers are called {name!r}; give each a name.")
-    return found
-
-
-def _recipe(name: str, table: Any) -> Recipe:
-    return Recipe(**settings(f"the recipe {name!r}", table, [f.name for f in fields(Recipe)]))

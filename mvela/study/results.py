@@ -1,6 +1,5 @@
 """A study's stored results as tables."""
 
-import json
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -11,12 +10,13 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from mvela import checks
-from mvela.problem.samples import with_trial_columns
+from mvela.problem import Sample
 from mvela.selection import Cases, measures
+from mvela.study import traces
 from mvela.study.definition import Study
 from mvela.study.running import StudyLike
 from mvela.study.store import Store
-from mvela.study.tasks import FEATURES, REFERENCE, RUN, Budget
+from mvela.study.tasks import FEATURES, REFERENCE, RUN, Budget, Row
 
 RUN_LENGTHS = {"ert": measures.ert, "capped_run_length": measures.capped_run_length}
 MEASURES = ("regret", *RUN_LENGTHS)
@@ -55,6 +55,7 @@ class Results:
 
     def __init__(self, study: Study) -> None:
         self.study, self._store = study, Store(study.folder)
+        self._specs = {spec.name: spec for spec in study.seeds}
         self._store.unrecorded(study.meanings)
         columns = [*_COLUMNS, "values", "feature_names", "feature_values"]
         stored = self._store.read(columns, ds.field("error").is_null())
@@ -144,7 +145,13 @@ class Results:
 
         A design is charged to the selector. Run lengths grow by its size. For regret the solver
         has that much less budget, and the design's own best value counts.
+
+        In a study with histories a case is a history, and its costs are the regrets of the runs
+        that continue it: once at their end and once halfway there.
         """
+        if self.study.histories:
+            checks.one_of("measure for a study with histories", measure, ["regret"])
+            return self._continuations(recipe, budget)
         designs, costs = self._designs(recipe), self.costs(measure, budget=budget)
         cells = pd.MultiIndex.from_frame(designs[_CELL])
         kept = cells.isin(costs.index)
@@ -164,33 +171,50 @@ class Results:
 
     def trace(self, problem: str, name: str, seed: int = 0, budget: Any = None) -> pd.DataFrame:
         """Every trial of one run or design, also of a failed one. Choices are given as text."""
-        wanted = {"problem": problem, "name": name, "seed": seed, "budget": self.budget(budget)}
-        where = ds.scalar(True)
-        for column, value in wanted.items():
-            where &= ds.field(column) == value
-        trials = {
-            "values": "value",
-            "trial_errors": "error",
-            "trial_seconds": "seconds",
-            "proposers": "proposer",
-        }
-        columns = [*trials, "parameters", "codes", "error"]
-        rows = self._store.read(columns, where & ds.field("codes").is_valid()).to_pylist()
-        if not rows:
-            raise ValueError(f"There are no trials for {wanted}.")
-        row = min(rows, key=lambda row: bool(row["error"]))
-        labels = json.loads(row["parameters"])
-        table = pd.DataFrame(np.reshape(row["codes"], (-1, len(labels))), columns=list(labels))
-        for parameter, choices in labels.items():
-            if choices:
-                table[parameter] = table[parameter].map(dict(enumerate(choices)))
-        return with_trial_columns(table, {new: row[old] for old, new in trials.items()})
+        return traces.as_table(self._stored_trials(problem, name, seed, budget))
+
+    def sample(self, problem: str, name: str, seed: int = 0, budget: Any = None) -> Sample:
+        """The same trials as a `Sample`, for which the problem is made again."""
+        row = self._stored_trials(problem, name, seed, budget)
+        return traces.as_sample(row, self._specs[problem].build())
 
     def budget(self, budget: Any = None) -> str:
         """A budget as the tables spell it; by default the last one in the study."""
         label = str(self.study.budgets[-1] if budget is None else Budget.of(budget))
         checks.one_of("budget", label, list(map(str, self.study.budgets)))
         return label
+
+    def _stored_trials(self, problem: str, name: str, seed: int, budget: Any) -> Row:
+        wanted = {"problem": problem, "name": name, "seed": seed}
+        if budget is not None or not self.study.histories:  # with these, the seed fixes the budget
+            wanted["budget"] = self.budget(budget)
+        where = ds.field("codes").is_valid()
+        for column, value in wanted.items():
+            where &= ds.field(column) == value
+        rows = self._store.read([*traces.COLUMNS, "error"], where).to_pylist()
+        if not rows or problem not in self._specs:
+            raise ValueError(f"There are no trials for {wanted}.")
+        return min(rows, key=lambda row: bool(row["error"]))
+
+    def _continuations(self, recipe: str, budget: Any) -> Cases:
+        features, keys, solvers = self.features(recipe), [*_CELL, "seed"], list(self.study.solvers)
+        if budget is not None:
+            features = features[features.index.isin([self.budget(budget)], level="budget")]
+        runs = self.runs.join(features["run.budget_left"].rename("left"), on=keys).fillna(
+            {"left": 0}
+        )
+        inputs, costs = [], []
+        for share in (0.5, 1):
+            ends = runs["evaluations"] - runs["left"] + np.ceil(share * runs["left"])
+            regrets = runs.assign(regret=self.regrets(ends.to_numpy(int)[:, None])[:, 0])
+            table = regrets.pivot(index=keys, columns="solver", values="regret")
+            costs.append(table.reindex(features.index, columns=solvers).dropna())
+            left = np.ceil(share * features["run.budget_left"])
+            inputs.append(features.assign(**{"run.budget_left": left}).loc[costs[-1].index])
+        problems = pd.concat(costs).index.get_level_values("problem")
+        labels = self.problems.loc[problems, ["dataset", "scenario"]].reset_index()
+        both = pd.concat(costs, ignore_index=True)
+        return Cases(pd.concat(inputs, ignore_index=True), both, both, labels)
 
     def _of_kind(self, kind: str) -> pd.DataFrame:
         tasks = self._tasks[self._tasks["kind"] == kind]
@@ -201,9 +225,10 @@ class Results:
         return self._of_kind(FEATURES).query("name == @recipe")
 
     def _describe_problems(self) -> pd.DataFrame:
-        tasks, specs = self._tasks, {spec.name: spec for spec in self.study.seeds}
+        tasks, specs = self._tasks, self._specs
         searching = [name for name, how in self.study.solvers.items() if how.solver != "random"]
         is_random = ((tasks["kind"] != RUN) | ~tasks["name"].isin(searching)).to_numpy()
+        is_random = is_random & (not self.study.histories)
         is_reference, rows = (tasks["kind"] == REFERENCE).to_numpy(), {}
         for problem, places in tasks.groupby("problem", sort=False).indices.items():
             every = [self._costs[row] for row in tasks.index[places]]

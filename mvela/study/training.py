@@ -42,7 +42,7 @@ def train(
     recipe = recipe or next(iter(recipes))
     checks.one_of("held_out", held_out, HELD_OUT)
     cases = results.cases(recipe, measure)
-    # A selector's choice is a solver's own name, so the variants with other names stay out.
+    # A selector's choice goes to `optimize` by name, so variants under other names stay out.
     plain = [name for name, how in solvers.items() if name == how.solver != "auto"]
     learner: Any = Selector(recipes[recipe], seed=seed)
     if most_features is not None:

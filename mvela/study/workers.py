@@ -8,7 +8,8 @@ from typing import Any
 
 from joblib.externals import loky
 
-from mvela.study.tasks import Row, Task, carry_out, failure
+from mvela.study.execution import carry_out, failure
+from mvela.study.tasks import Row, Task
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 _IDLE_SECONDS = 10  # after which a process ends, as it must if the study was killed

@@ -89,3 +89,17 @@ def test_a_selector_that_needs_other_inputs_is_refused_before_any_evaluation():
     selector.model.features[0] = "nbc.nn_nb.cor"
     with pytest.raises(ValueError, match=r"nbc\.nn_nb\.cor"):
         mvela.Optimizer(svm_space(), 60, selector=selector)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"budget": 100}, [(0, "optuna"), (25, "pymoo"), (75, "random")]),
+        ({"budget": 20}, [(0, "optuna"), (15, "random")]),  # after 5 there are too few trials
+        ({"budget": 20, "design": 4}, [(4, "optuna"), (15, "random")]),
+        ({"budget": 20, "portfolio": ["pymoo", "random"]}, [(0, "pymoo"), (15, "random")]),
+    ],
+)
+def test_an_opening_solver_runs_until_the_first_checkpoint_with_enough_trials(options, expected):
+    selector = budget_selector(opening="optuna", checkpoints=(0.25, 0.75))
+    assert steps(mvela.optimize(svm_problem(), selector=selector, seed=0, **options)) == expected

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -133,3 +134,11 @@ def test_uninformative_samples_get_the_single_best_solver_and_the_reason(values,
     advice = mvela.recommend(mvela.Sample.from_records(design.space, design.configs, values), 50)
     assert advice.solver == default_selector().single_best
     assert reason in advice.reason
+
+
+def test_a_selector_of_format_version_1_still_gives_its_scores():
+    selector = mvela.Selector.load(Path(__file__).parents[1] / "stored/selector-1.npz")
+    cases = pd.DataFrame({"run.budget_left": [10, 52, 500]})
+    assert selector.scores(cases)["random"].tolist() == pytest.approx([-1, 0.6340388, 1])
+    assert selector.predict(cases).tolist() == ["random", "pymoo", "pymoo"]
+    assert selector.recipe == mvela.Recipe(sets=["nbc"], checkpoints=[0.5])

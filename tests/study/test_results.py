@@ -8,6 +8,7 @@ from click.testing import CliRunner
 import mvela
 from mvela.cli import main
 from mvela.study import collect
+from mvela.study.execution import failure
 from mvela.study.store import Store
 from tests.spaces import svm_problem
 from tests.study.helpers import OWN, RECIPE, svm_study
@@ -54,7 +55,7 @@ def by_hand(tmp_path):
     about |= {"feature_names": ["f"], "feature_values": [0.5]}
     Store(tmp_path).add(
         [
-            mvela.study.tasks.failure(task, None) | about | {"values": values[task.name, task.seed]}
+            failure(task, None) | about | {"values": values[task.name, task.seed]}
             for job in study.jobs()
             for task in job
         ]
@@ -85,6 +86,7 @@ def test_a_stored_run_is_the_run_that_optimize_makes(file):
         direct.history.to_frame().drop(columns=["seconds", "error"]),
         check_dtype=False,
     )
+    assert results.sample(task.problem.name, "pymoo").configs == direct.history.configs
     first = results.runs.query("solver == 'pymoo'").iloc[0]
     assert (first["maximize"], first["best_value"]) == (True, direct.best_value)
     assert results.runs["regret"].between(0, 1).all()
@@ -107,7 +109,7 @@ def test_a_virtual_best_that_is_luck_does_not_hold_across_seeds(tmp_path):
     study = svm_study(tmp_path, problems={"source": f"{OWN}:svm", "shift": list(range(200))})
     rng, about = np.random.default_rng(0), {"evaluations": 12, "maximize": False, "seconds": 1}
     tasks = [task for job in study.jobs() for task in job]
-    rows = [mvela.study.tasks.failure(t, None) | about | {"values": rng.random(12)} for t in tasks]
+    rows = [failure(t, None) | about | {"values": rng.random(12)} for t in tasks]
     Store(tmp_path).add(rows)
     table = mvela.report_study(study).tables["scenarios"].iloc[-1]
     assert table["virtual_best"] < 0.75 * table["random"]
@@ -127,3 +129,34 @@ def test_status_as_json_and_a_report_before_any_run(file, tmp_path):
     (tmp_path / "new.toml").write_text(FILE)
     assert "0 of 36 tasks" in invoke("study", "status", tmp_path / "new.toml").output
     assert "run it first" in invoke("study", "report", tmp_path / "new.toml").output
+
+
+def test_solvers_continue_one_history_and_train_a_selector_for_checkpoints(tmp_path):
+    log, recipe = tmp_path / "calls", {"opening": "gp", "checkpoints": [0.5], "sets": "mixed"}
+    study = svm_study(
+        tmp_path,
+        problems=[{"source": f"{OWN}:counted", "log": str(log)}, {"source": f"{OWN}:svm"}],
+        solvers=["random", "gp+random"],
+        histories=["gp", "random"],
+        budgets=30,
+        recipes={"loop": recipe},
+    )
+    assert mvela.study.run(study, workers=1).done == len(study) == 12
+    assert len(log.read_text()) == 2 * (15 + 15 + 15)
+    results, problem = collect(study), next(iter(study.seeds)).name
+    history, first, second = (results.sample(problem, n) for n in ("loop", "random", "gp+random"))
+    assert history.configs == first.configs[:15] == second.configs[:15]
+    assert {results.sample(problem, "loop", seed).proposers[0] for seed in (0, 1)} == {
+        "gp",
+        "random",
+    }
+
+    cases = results.cases("loop")
+    assert cases.features["run.budget_left"].tolist() == [8] * 4 + [15] * 4
+    assert (
+        cases.costs[results.runs["solver"].iloc[0]].iloc[[0, 4]].tolist()
+        == results.regrets([23, 30])[0].tolist()
+    )
+    selector = mvela.study.train(results)
+    decisions = mvela.optimize(svm_problem(), 30, selector=selector, seed=0).decisions
+    assert [decision.evaluations for decision in decisions] == [0, 15]

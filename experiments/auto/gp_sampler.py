@@ -1,0 +1,43 @@
+"""Optuna's GPSampler on the relaxed space, and "gp" timed beside it. This needs PyTorch."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import optuna
+from side_runs import BUDGET, costs_of, record, run_families
+
+from mvela.problem.objective import evaluate_one
+from mvela.solvers.optuna import distribution_of
+from mvela.space import Layout
+from mvela.study.tasks import Task
+
+PROBLEMS = 2  # of each family, with one seed
+
+
+def sampler_costs(task: Task) -> Iterator[float]:
+    problem = task.problem.build()
+    layout = Layout(problem.space)
+    kinds = {parameter.name: distribution_of(parameter) for parameter in layout.parameters}
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=task.random_seed % 2**32))
+    for _ in range(BUDGET):
+        trial = study.ask(kinds)
+        point = np.array([trial.params[name] for name in layout.names], dtype=float)
+        value = evaluate_one(problem, layout.configs(layout.mask(point))[0]).value
+        cost = -value if problem.maximize else value
+        study.tell(trial, cost)
+        yield cost
+
+
+def work(tasks: list[Task]) -> Iterator[dict]:
+    import torch  # noqa: F401 - so that no run is charged for the import
+
+    firsts = [task for task in tasks if task.seed == 0]
+    for task in firsts[:: len(firsts) // PROBLEMS][:PROBLEMS]:
+        yield record(task, "GPSampler", partial(sampler_costs, task))
+        yield record(task, "gp, timed", partial(costs_of, task, solver="gp"))
+
+
+if __name__ == "__main__":
+    run_families("gp_sampler", work)

@@ -1,0 +1,118 @@
+"""Time a trial of SMAC, Optuna and pymoo through mvela, and on their own, on two YAHPO problems.
+
+Both sides evaluate the same surrogate, and that time is taken off.
+"""
+
+import copy
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import optuna
+import pandas as pd
+from pymoo.core.mixed import MixedVariableGA
+from pymoo.core.problem import ElementwiseProblem
+from pymoo.optimize import minimize
+from smac import HyperparameterOptimizationFacade, Scenario
+
+import mvela
+from mvela.solvers import optuna as optuna_adapter
+from mvela.solvers import pymoo as pymoo_adapter
+from mvela.space import Layout
+
+TRIALS = 300
+REPEATS = {"smac": 1, "optuna": 5, "pymoo": 9}  # of which the median counts
+SPACES = {"flat": "rbv2_rpart", "conditional": "rbv2_xgboost"}
+
+
+class Objective:
+    """Keeps the time that is not the solver's: evaluating, and what a user would write by hand."""
+
+    def __init__(self, problem: mvela.Problem) -> None:
+        self.problem, self.layout, self.seconds = problem, Layout(problem.space), 0.0
+
+    def untimed(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        started = time.perf_counter()
+        result = work(*arguments)
+        self.seconds += time.perf_counter() - started
+        return result
+
+    def of_config(self, config: Any) -> float:
+        return self.untimed(lambda: -float(self.problem.objective([dict(config)])[0]))
+
+    def of_point(self, point: np.ndarray) -> float:
+        return self.of_config(self.untimed(lambda: self.layout.configs(self.layout.mask(point))[0]))
+
+
+def through_mvela(objective: Objective, seed: int, solver: str, trials: int = TRIALS) -> None:
+    problem = mvela.Problem(objective.layout.space, objective.of_config)
+    mvela.optimize(problem, trials, solver=solver, seed=seed)
+
+
+def own_smac(objective: Objective, seed: int) -> None:
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        space = copy.deepcopy(objective.layout.space)
+        settings = {"deterministic": True, "n_trials": TRIALS, "seed": seed}
+        scenario = Scenario(space, output_directory=Path(folder), **settings)
+        HyperparameterOptimizationFacade(
+            scenario, lambda config, seed=0: objective.of_config(config), logging_level=False
+        ).optimize()
+
+
+def own_optuna(objective: Objective, seed: int) -> None:
+    layout = objective.layout
+    kinds = [optuna_adapter.distribution_of(parameter) for parameter in layout.parameters]
+
+    def cost(trial: optuna.Trial) -> float:
+        point = np.full(len(kinds), np.nan)
+        for column, name in enumerate(layout.names):
+            if objective.untimed(layout.is_active, column, point):
+                point[column] = optuna_adapter.suggest(trial, name, kinds[column])
+        return objective.of_point(point)
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed)).optimize(cost, TRIALS)
+
+
+def own_pymoo(objective: Objective, seed: int) -> None:
+    parameters = objective.layout.parameters
+
+    def point_of(genes: dict) -> np.ndarray:
+        return np.array([pymoo_adapter.code_of(p, genes[p.name]) for p in parameters], dtype=float)
+
+    class Relaxed(ElementwiseProblem):
+        def _evaluate(self, genes: dict, out: dict, *_: Any, **__: Any) -> None:
+            out["F"] = objective.of_point(objective.untimed(point_of, genes))
+
+    variables = {p.name: pymoo_adapter.variable_of(p) for p in parameters}
+    minimize(Relaxed(vars=variables), MixedVariableGA(), ("n_eval", TRIALS), seed=seed)
+
+
+def milliseconds(run: Callable[[Objective, int], None], problem: mvela.Problem, seed: int) -> float:
+    objective, started = Objective(problem), time.perf_counter()
+    run(objective, seed)
+    return 1000 * (time.perf_counter() - started - objective.seconds) / TRIALS
+
+
+if __name__ == "__main__":
+    rows = []
+    for solver, own in {"smac": own_smac, "optuna": own_optuna, "pymoo": own_pymoo}.items():
+        for space, scenario in SPACES.items():
+            problem, ours = (
+                mvela.benchmarks.yahpo(scenario, 3),
+                partial(through_mvela, solver=solver),
+            )
+            ours(Objective(problem), 0, trials=60)  # imports and compiled code
+            times = [
+                [milliseconds(run, problem, seed) for run in (own, ours)]
+                for seed in range(REPEATS[solver])
+            ]
+            own_ms, mvela_ms = np.median(times, axis=0)
+            rows.append({"solver": solver, "space": space, "own_ms": own_ms, "mvela_ms": mvela_ms})
+            print(rows[-1], flush=True)
+    pd.DataFrame(rows).to_csv(Path(__file__).with_suffix(".csv"), index=False, float_format="%.3f")

@@ -1,0 +1,5 @@
+"""Gaussian-process optimisation on the relaxed space."""
+
+from mvela.solvers.gp.solver import GpSolver
+
+__all__ = ["GpSolver"]

@@ -1,0 +1,90 @@
+"""Earlier runs on the same space: where to start, and what to expect."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from mvela.models.warping import warped
+from mvela.problem import Sample
+from mvela.solvers.gp.model import Fitter, coordinates, modelled_rows
+from mvela.space import Layout
+from mvela.space.cube import Cube
+
+_STARTS = 5
+_BLENDED = 6  # runs of the highest weight, which make the expectation
+_MOST_EVIDENCE = 12  # in trials, because those of a search are far from independent
+_LEADERS = 3  # of each run, among which the starts are chosen
+
+
+class Experience:
+    """A Gaussian process of each earlier run. Runs need at least two different values."""
+
+    def __init__(self, layout: Layout, runs: Sequence[Sample]) -> None:
+        self._cube, self._count, self._models = Cube(layout), len(runs), []
+        leaders: list[np.ndarray] = []
+        self._usable = [n for n, run in enumerate(runs) if len(set(run.costs[~run.failed])) > 1]
+        for run in (runs[number] for number in self._usable):
+            costs = np.where(run.failed, np.inf, run.costs)
+            rows = modelled_rows(costs)
+            X, groups = coordinates(self._cube, run.masked[rows])
+            self._models.append(Fitter().fit(X, warped(costs[rows]), groups, len(rows)))
+            leaders.extend(
+                run.masked[np.argsort(costs, kind="stable")[: min(_LEADERS, len(rows) // 2)]]
+            )
+        self.leaders = np.reshape(leaders, (-1, len(layout.names)))
+        self._predicted: dict[bytes, np.ndarray] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._models)
+
+    def starts(self) -> list[np.ndarray]:
+        """A few masked points, chosen greedily so that each run has one that suits it."""
+        if not self:
+            return []
+        X = coordinates(self._cube, self.leaders)[0]
+        shortfalls = np.array([model.predict_mean(X) for model in self._models])
+        shortfalls -= shortfalls.min(axis=1, keepdims=True)
+        chosen: list[int] = []
+        for _ in range(min(_STARTS, len(self._models))):
+            chosen.append(int(shortfalls.sum(axis=0).argmin()))
+            shortfalls = np.minimum(shortfalls, shortfalls[:, chosen[-1:]])
+        return list(self.leaders[list(dict.fromkeys(chosen))])
+
+    def weights(self, masked: np.ndarray, costs: np.ndarray) -> np.ndarray:
+        """How far each run is believed after these trials. What is short of 1 goes to none."""
+        weights = np.zeros(self._count)
+        if self and np.isfinite(costs).any():
+            rows = modelled_rows(costs)
+            X = coordinates(self._cube, masked[rows])[0]
+            weights[self._usable] = self._weights(self._at_trials(X), warped(costs[rows]))
+        return weights
+
+    def expectation(self, X: np.ndarray, y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """The weighted mean of the runs' predictions, fitted to the scale of the warped costs y."""
+        predicted = self._at_trials(X)
+        weights = self._weights(predicted, y)
+        trust, kept = weights.sum(), np.argsort(-weights)[:_BLENDED]
+        weights = weights[kept] / (weights[kept].sum() or 1.0)
+        blend = predicted[:, kept] @ weights
+        slope = trust * max(np.mean((blend - blend.mean()) * y), 0) / (blend.var() + 0.01)
+
+        def expected(rows: np.ndarray) -> np.ndarray:
+            means = [self._models[number].predict_mean(rows) for number in kept]
+            return slope * (weights @ means - blend.mean())
+
+        return expected
+
+    def _at_trials(self, X: np.ndarray) -> np.ndarray:
+        """Each run's prediction for each trial, shape (trials, runs), computed once a trial."""
+        keys = [row.tobytes() for row in X]
+        if new := [place for place, key in enumerate(keys) if key not in self._predicted]:
+            means = np.transpose([model.predict_mean(X[new]) for model in self._models])
+            self._predicted.update(zip((keys[place] for place in new), means, strict=True))
+        return np.array([self._predicted[key] for key in keys])
+
+    def _weights(self, predicted: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """By the likelihood of y as a rising line in a run's predictions, against a flat one."""
+        centred = predicted - predicted.mean(axis=0)
+        correlations = (y @ centred / len(y) / (centred.std(axis=0) + 1e-9)).clip(0, 0.99)
+        evidence = (1 - correlations**2) ** (-np.clip(len(y) - 2, 0, _MOST_EVIDENCE) / 2)
+        return (evidence - 1) / evidence.sum()

@@ -1,0 +1,37 @@
+"""A Gaussian process of a history that grows."""
+
+import numpy as np
+
+from mvela.models.embedding import embed
+from mvela.models.gp import GaussianProcess, Hyper, fit_hyper
+from mvela.space.cube import Cube
+
+MAX_ROWS = 300
+
+
+def coordinates(cube: Cube, masked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where masked points lie for the kernel, and the parameter of each coordinate."""
+    return embed(cube.positions(masked), cube.levels, cube.conditional)
+
+
+def modelled_rows(costs: np.ndarray) -> np.ndarray:
+    """All rows or, past the limit, half of it for the best and half spread evenly over the rest."""
+    if len(costs) <= MAX_ROWS:
+        return np.arange(len(costs))
+    best, rest = np.split(np.argsort(costs, kind="stable"), [MAX_ROWS // 2])
+    newest_first = np.sort(rest)[::-1]
+    return np.append(best, newest_first[np.linspace(0, len(rest) - 1, len(best)).astype(int)])
+
+
+class Fitter:
+    """Tunes the hyperparameters only when the history has grown by a tenth, from the last ones."""
+
+    def __init__(self) -> None:
+        self._hyper: Hyper | None = None
+        self._due = 0
+
+    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, trials: int) -> GaussianProcess:
+        if self._hyper is None or trials >= self._due:
+            self._hyper = fit_hyper(X, y, groups, self._hyper)
+            self._due = trials + 1 + trials // 10
+        return GaussianProcess(X, y, groups, self._hyper)

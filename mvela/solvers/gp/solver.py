@@ -1,0 +1,98 @@
+"""Propose the point of highest expected improvement under a Gaussian process."""
+
+from typing import Any
+
+import numpy as np
+
+from mvela.features.threads import one_blas_thread
+from mvela.models.gp import GaussianProcess
+from mvela.models.warping import warped
+from mvela.problem.designs import legal_points
+from mvela.solvers.gp.acquisition import Search, log_improvement
+from mvela.solvers.gp.experience import Experience
+from mvela.solvers.gp.model import Fitter, coordinates, modelled_rows
+from mvela.solvers.interface import Proposal, Solver
+from mvela.space import Layout
+from mvela.space.cube import Cube
+
+_DESIGN = 6
+_CAUTION = 1.4  # on the deviation: with tuned hyperparameters a model is too sure of itself
+_SMALLEST_SCALE = 0.3  # of what earlier runs leave unexplained
+_MOST_PENDING = 100
+_LEADERS = 5
+
+
+class GpSolver(Solver):
+    """Starts with a few Sobol points. It does the same whatever the budget."""
+
+    def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
+        self._layout, self._cube = layout, Cube(layout)
+        self._rng = np.random.default_rng(seed)
+        self._design = legal_points(layout, _DESIGN, "sobol", self._rng)
+        self._search, self._fitter = Search(self._cube, self._rng), Fitter()
+        self._points: list[np.ndarray] = []
+        self._costs: list[float] = []
+        self._pending: dict[object, np.ndarray] = {}
+        self._seen: set[bytes] = set()
+        self._experience: Experience | None = None
+
+    def learn_from(self, experience: Experience) -> None:
+        self._experience = experience
+
+    def ask(self) -> Proposal:
+        costs = np.array(self._costs)
+        if np.isfinite(costs).sum() < _DESIGN or costs.min() == costs.max():
+            point = next(self._design)
+        else:
+            with one_blas_thread():
+                point = self._most_promising(costs)
+        handle = object()
+        self._pending[handle] = masked = self._layout.mask(point)
+        self._seen.add(masked.tobytes())
+        return Proposal(point, handle)
+
+    def tell(self, point: np.ndarray, cost: float, handle: Any = None) -> None:
+        if self._pending.pop(handle, None) is None:
+            self._seen.add(self._layout.mask(point).tobytes())
+            point = self._layout.relax(point, self._rng)
+        self._points.append(point)
+        self._costs.append(cost)
+
+    def discard(self, handle: Any) -> None:
+        del self._pending[handle]
+
+    def _most_promising(self, costs: np.ndarray) -> np.ndarray:
+        rows = modelled_rows(costs)
+        points, y = np.array([self._points[row] for row in rows]), warped(costs[rows])
+        X, groups = coordinates(self._cube, self._layout.mask(points))
+
+        # The model learns only how this problem differs from what earlier runs lead it to expect.
+        expected = self._experience.expectation(X, y) if self._experience else lambda X: 0.0
+        offsets = expected(X)
+        scale = max(np.std(y - offsets), _SMALLEST_SCALE)
+        model = self._fitter.fit(X, (y - offsets) / scale, groups, len(costs))
+        fitted = offsets + scale * model.fitted()
+        best = fitted.min()
+        if self._pending:  # assuming that they disappoint leaves little to gain near them
+            newest = list(self._pending.values())[-_MOST_PENDING:]
+            waiting = coordinates(self._cube, np.array(newest))[0]
+            believed = np.add(*model.predict(waiting))
+            best = min(best, np.min(expected(waiting) + scale * believed))
+            values = np.append((y - offsets) / scale, believed)
+            model = GaussianProcess(np.vstack([X, waiting]), values, groups, model.hyper)
+
+        def score(masked: np.ndarray) -> np.ndarray:
+            candidates = coordinates(self._cube, masked)[0]
+            mean, deviation = model.predict(candidates)
+            gains = log_improvement(
+                expected(candidates) + scale * mean, scale * deviation * _CAUTION, best
+            )
+            known = [row.tobytes() in self._seen for row in masked]
+            return np.where(self._layout.is_forbidden(masked) | known, -np.inf, gains)
+
+        leaders = points[np.argsort(fitted)[:_LEADERS]]
+        if self._experience:
+            earlier = self._experience.leaders
+            picks = earlier[self._rng.integers(len(earlier), size=_LEADERS)]
+            leaders = np.vstack([leaders, self._layout.relax(picks, self._rng)])
+        return self._search.best(score, leaders)

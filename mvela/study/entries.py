@@ -1,0 +1,77 @@
+"""The entries of a study file, each checked and turned into its record."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from mvela import checks
+from mvela.analysis import Recipe
+from mvela.solvers import members
+from mvela.study.sources import ProblemSpec
+from mvela.study.suites import Table, as_list, expand, settings, suite, taken
+from mvela.study.tasks import Budget, Method
+
+MAX_TASKS = 2_000_000
+
+
+def read_problems(content: Table, base: Path) -> dict[ProblemSpec, tuple[int, ...]]:
+    usual = _seeds(content.get("seeds", 1))
+    found: dict[ProblemSpec, tuple[int, ...]] = {}
+    for entry in as_list(content.get("suites", [])):
+        entry = entry if isinstance(entry, dict) else {"name": entry}
+        entry = settings("a suite", entry, ["name", "scenarios", "take", "seeds"])
+        specs = suite(entry.get("name", ""), base)
+        if wanted := as_list(entry.get("scenarios", [])):
+            for scenario in wanted:
+                checks.one_of("scenario", scenario, dict.fromkeys(s.scenario for s in specs))
+            specs = [spec for spec in specs if spec.scenario in wanted]
+        seeds = _seeds(entry["seeds"]) if "seeds" in entry else usual
+        for spec in taken(specs, entry.get("take")):
+            found[spec] = tuple(sorted({*seeds, *found[spec]})) if spec in found else seeds
+    for entry in as_list(content.get("problems", [])):
+        found |= {spec: usual for spec in expand(entry, base) if spec not in found}
+    if not found:
+        raise ValueError("The study has no problems; name suites, or add problems.")
+    return found
+
+
+def _seeds(value: Any) -> tuple[int, ...]:
+    if isinstance(value, list | tuple | range) and len(value):
+        return tuple(sorted({checks.whole_number("A seed", seed, 0, 2**31) for seed in value}))
+    return tuple(range(checks.whole_number("seeds", value, 1, MAX_TASKS)))
+
+
+def read_budgets(value: Any) -> tuple[Budget, ...]:
+    return tuple(dict.fromkeys(map(Budget.of, as_list(value))))
+
+
+def read_solver_name(value: Any) -> str:
+    name = str(value).replace(" ", "").lower()
+    if name != "auto":
+        members(name, also=["auto"])
+    return name
+
+
+def read_solvers(
+    entries: list[Any], base: Path
+) -> tuple[dict[str, Method], dict[str, tuple[Budget, ...]]]:
+    found: dict[str, Method] = {}
+    budgets = {}
+    for entry in entries:
+        entry = entry if isinstance(entry, dict) else {"solver": entry}
+        entry = settings("a solver", entry, ["name", "budgets", *(f.name for f in fields(Method))])
+        entry["solver"] = read_solver_name(entry.get("solver", ""))
+        name = str(entry.pop("name", entry["solver"]))
+        if "budgets" in entry:
+            budgets[name] = read_budgets(entry.pop("budgets"))
+        if "portfolio" in entry:
+            entry["portfolio"] = tuple(checks.names("portfolio", entry["portfolio"]))
+        if "selector" in entry:
+            entry["selector"] = str(base / entry["selector"])
+        if found.setdefault(name, Method(**entry)) != Method(**entry):
+            raise ValueError(f"Two different solvers are called {name!r}; give each a name.")
+    return found, budgets
+
+
+def read_recipe(name: str, table: Any) -> Recipe:
+    return Recipe(**settings(f"the recipe {name!r}", table, [f.name for f in fields(Recipe)]))
