@@ -24,7 +24,7 @@ _INTERRUPTED = 130  # the shell's exit status for Ctrl-C
 def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
     return joined(
         click.option("--budget", default=budget, help="Evaluations, the design included."),
-        click.option("--solver", default="auto", help="auto, smac, optuna, pymoo or random."),
+        click.option("--solver", default="auto", help="auto, gp, smac, optuna, pymoo, random, or as in gp+smac."),
         click.option(
             "--portfolio",
             metavar="A,B",
@@ -58,7 +58,13 @@ def demo(**options: Any) -> None:
 @click.option("--instance", help="The YAHPO instance.")
 @click.option("--target", help="The YAHPO target; by default accuracy or the error rate.")
 @data_option
-@click.option("--warm-start", type=SOURCE, help="Earlier trials, in any form that analyze reads.")
+@click.option("--warm-start", type=SOURCE, help="Trials so far, in any form that analyze reads.")
+@click.option(
+    "--earlier",
+    type=SOURCE,
+    multiple=True,
+    help="A run on the same space with other data, to learn from. Repeat it for each.",
+)
 @selection_options
 @_run_options(budget=100, seed=None)
 def optimize(
@@ -69,6 +75,7 @@ def optimize(
     target: str | None,
     data: Path | None,
     warm_start: Path | None,
+    earlier: tuple[Path, ...],
     **options: Any,
 ) -> None:
     """Optimise PROBLEM: your own MODULE:FUNCTION, or a YAHPO scenario.
@@ -80,8 +87,8 @@ def optimize(
     The function takes a dict of the active parameters and returns a number.
     """
     reading = {name: options.pop(name) for name in _READING}
-    if warm_start is None and any(value is not None for value in reading.values()):
-        raise click.UsageError(f"--{', --'.join(_READING)} are for --warm-start.")
+    if not (warm_start or earlier) and any(value is not None for value in reading.values()):
+        raise click.UsageError(f"--{', --'.join(_READING)} are for --warm-start and --earlier.")
     if ":" in problem:
         if instance or target or data:
             raise click.UsageError("--instance, --target and --data are for YAHPO scenarios.")
@@ -93,18 +100,20 @@ def optimize(
     else:
         task = _yahpo_problem(problem, instance, target, data)
     if warm_start is not None:
-        options["warm_start"] = _earlier_trials(warm_start, task, reading)
+        options["warm_start"] = _trials("Warm start", warm_start, task, reading)
+    if earlier:
+        options["earlier"] = [_trials("Earlier run", path, task, reading) for path in earlier]
     _run(task, **options)
 
 
-def _earlier_trials(
-    path: Path, problem: "mvela.Problem", reading: dict[str, Any]
+def _trials(
+    role: str, path: Path, problem: "mvela.Problem", reading: dict[str, Any]
 ) -> "mvela.Sample":
     from mvela.report.wording import reading_lines
 
     sample = mvela.read_trials(path, space=problem.space, maximize=problem.maximize, **reading)
     click.echo(
-        printable("\n  ".join([f"Warm start from {path}", *reading_lines(sample)])), err=True
+        printable("\n  ".join([f"{role} from {path}", *reading_lines(sample)])), err=True
     )
     return sample
 

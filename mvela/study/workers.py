@@ -1,5 +1,9 @@
 """Hand jobs to local processes or to a Dask cluster, and outlive the loss of a worker."""
 
+import os
+import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -12,9 +16,8 @@ from mvela.study.execution import carry_out, failure
 from mvela.study.tasks import Row, Task
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
-_IDLE_SECONDS = 10  # after which a process ends, as it must if the study was killed
 _ATTEMPTS = 2  # of a job whose worker dies: once may be bad luck
-_RECOUNT_SECONDS = 1
+_POLL_SECONDS = 1
 
 
 class LocalWorkers:
@@ -30,7 +33,8 @@ class LocalWorkers:
 
     def submit(self, job: Sequence[Task]) -> Any:
         if not self._idle:
-            self._idle.append(loky.ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=_ONE_THREAD))
+            setup = {"initializer": _obey, "initargs": (os.getpid(),), "env": _ONE_THREAD}
+            self._idle.append(loky.ProcessPoolExecutor(1, **setup))
         pool = self._idle.pop()
         try:
             future = pool.submit(carry_out, job)
@@ -46,6 +50,19 @@ class LocalWorkers:
     def close(self) -> None:
         for pool in (*self._idle, *self._busy.values()):
             pool.shutdown(kill_workers=True)
+
+
+def _obey(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when the parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_POLL_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere a process keeps its parent's id, or has a launcher's
+        threading.Thread(target=watch, daemon=True).start()
 
 
 class DaskWorkers:
@@ -122,7 +139,7 @@ def results_of(jobs: Sequence[Sequence[Task]], workers: Workers) -> Iterator[lis
             rows = []
             continue
         try:
-            future = finished.get(timeout=_RECOUNT_SECONDS)
+            future = finished.get(timeout=_POLL_SECONDS)
         except Empty:
             continue
         job, attempt = running.pop(future)
