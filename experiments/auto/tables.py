@@ -1,14 +1,11 @@
-"""The tables and the figure of docs/auto.md, from evaluation.toml's results and the side runs.
-
-Each family weighs the same. Intervals are 95 %, from drawing problems within their families, with
-the same draws for all methods.
-"""
+"""The tables and the figure of docs/auto.md, from evaluation.toml's results and the side runs."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from families import GROUPS, estimate, family_means
 from matplotlib.figure import Figure
 from side_runs import BUDGET, stored
 
@@ -18,16 +15,6 @@ from mvela.selection import regret
 HERE = Path(__file__).parent
 BUDGETS = (25, 50, 100, 200)
 SOLVERS = ("auto", "gp", "smac", "optuna", "pymoo", "random")
-TABLES = "hpobench|hpolib|nasbench"
-GROUPS = {
-    "all": "",
-    "real": f"{TABLES}|sklearn",
-    "surrogates": "rbv2|lcbench|iaml",
-    "BBOB": "bbob",
-    "real tables": TABLES,
-    "real tasks": "sklearn",
-}
-RESAMPLES = 2000
 
 
 class Curves:
@@ -57,18 +44,7 @@ class Curves:
     def means(self, runs: pd.DataFrame, group: str, like: pd.DataFrame | None = None) -> np.ndarray:
         """The mean curve in row 0, and below it one for each resample. `like` limits the runs."""
         by_problem = (runs if like is None else runs.loc[like.index]).groupby("problem").mean()
-        families = self.results.problems["scenario"].loc[by_problem.index]
-        wanted, rng, means = families.str.contains(GROUPS[group]), np.random.default_rng(0), []
-        for _, part in by_problem[wanted].groupby(families[wanted]):
-            even = np.full(len(part), 1 / len(part))
-            weights = np.vstack([even, rng.multinomial(len(part), even, RESAMPLES) / len(part)])
-            means.append(weights @ part.to_numpy())
-        return np.mean(means, axis=0)
-
-
-def estimate(name: str, values: np.ndarray) -> dict[str, float]:
-    low, high = np.quantile(values[1:], [0.025, 0.975])
-    return {name: values[0], f"{name}_low": low, f"{name}_high": high}
+        return family_means(by_problem, self.results.problems["scenario"], group)
 
 
 def needed(curves: np.ndarray, goals: np.ndarray) -> np.ndarray:
@@ -100,15 +76,6 @@ def speed_ups(curves: Curves) -> Iterator[dict]:
             yield {"group": group, "rival": rival} | estimate("speed_up", BUDGET / evaluations)
 
 
-def ablation(curves: Curves) -> Iterator[dict]:
-    for group in GROUPS:
-        auto = curves.means(curves.of("auto", BUDGET), group)[:, -1]
-        for other in ("auto, no landscape", "gp"):
-            theirs = curves.means(curves.of(other, BUDGET), group)[:, -1]
-            row = {"group": group, "other": other, "auto": auto[0], "its_regret": theirs[0]}
-            yield row | estimate("auto_less_other", auto - theirs)
-
-
 def against_sampler(curves: Curves) -> Iterator[dict]:
     theirs = curves.of("GPSampler", BUDGET)
     milliseconds = curves.side.groupby("solver")["seconds"].mean() * 1000 / BUDGET
@@ -119,7 +86,10 @@ def against_sampler(curves: Curves) -> Iterator[dict]:
             row = {"group": group, "evaluations": spent}
             row |= {"gp": ours[0, spent - 1], "sampler": sampler[0, spent - 1]}
             row |= estimate("gp_less_sampler", (ours - sampler)[:, spent - 1])
-            yield row | {"gp_ms": milliseconds["gp, timed"], "sampler_ms": milliseconds["GPSampler"]}
+            yield row | {
+                "gp_ms": milliseconds["gp, timed"],
+                "sampler_ms": milliseconds["GPSampler"],
+            }
 
 
 def with_earlier_runs(curves: Curves) -> Iterator[dict]:
@@ -163,8 +133,10 @@ def draw(curves: Curves) -> None:
 
 if __name__ == "__main__":
     found = Curves()
-    for make in (regrets, speed_ups, ablation, against_sampler, with_earlier_runs, overheads):
+    for make in (regrets, speed_ups, against_sampler, with_earlier_runs, overheads):
         table = pd.DataFrame(make(found))
         table.to_csv(HERE / f"{make.__name__}.csv", index=False, float_format="%.4f")
-        print(make.__name__, table.to_string(index=False, float_format="%.4f"), sep="\n", end="\n\n")
+        print(
+            make.__name__, table.to_string(index=False, float_format="%.4f"), sep="\n", end="\n\n"
+        )
     draw(found)

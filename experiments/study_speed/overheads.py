@@ -1,6 +1,6 @@
 """Time a trial of SMAC, Optuna and pymoo through mvela, and on their own, on two YAHPO problems.
 
-Both sides evaluate the same surrogate, and that time is taken off.
+Both sides evaluate the same surrogate, and that time is taken off. Times are processor time.
 """
 
 import copy
@@ -26,7 +26,7 @@ from mvela.solvers import pymoo as pymoo_adapter
 from mvela.space import Layout
 
 TRIALS = 300
-REPEATS = {"smac": 1, "optuna": 5, "pymoo": 9}  # of which the median counts
+REPEATS = {"smac": 1, "optuna": 3, "pymoo": 9}  # of which the median counts
 SPACES = {"flat": "rbv2_rpart", "conditional": "rbv2_xgboost"}
 
 
@@ -37,9 +37,9 @@ class Objective:
         self.problem, self.layout, self.seconds = problem, Layout(problem.space), 0.0
 
     def untimed(self, work: Callable[..., Any], *arguments: Any) -> Any:
-        started = time.perf_counter()
+        started = time.process_time()
         result = work(*arguments)
-        self.seconds += time.perf_counter() - started
+        self.seconds += time.process_time() - started
         return result
 
     def of_config(self, config: Any) -> float:
@@ -94,9 +94,9 @@ def own_pymoo(objective: Objective, seed: int) -> None:
 
 
 def milliseconds(run: Callable[[Objective, int], None], problem: mvela.Problem, seed: int) -> float:
-    objective, started = Objective(problem), time.perf_counter()
+    objective, started = Objective(problem), time.process_time()
     run(objective, seed)
-    return 1000 * (time.perf_counter() - started - objective.seconds) / TRIALS
+    return 1000 * (time.process_time() - started - objective.seconds) / TRIALS
 
 
 if __name__ == "__main__":

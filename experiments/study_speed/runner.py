@@ -17,7 +17,7 @@ from mvela.study.execution import failure
 from mvela.study.store import Store
 
 SMALL = """
-suites = { name = "thesis", scenarios = "rbv2_rpart", take = 30 }
+suites = { name = "thesis", scenarios = "rbv2_rpart", take = 24 }
 solvers = ["smac", "optuna", "pymoo", "random"]
 budgets = "100 D"
 """
@@ -53,7 +53,7 @@ if __name__ == "__main__":
         folder, times = Path(name), {}
         for workers in (1, 2):
             (file := folder / f"{workers}.toml").write_text(SMALL)
-            times[f"run 120 tasks, {workers} workers"] = seconds(
+            times[f"run 96 tasks, {workers} workers"] = seconds(
                 *MVELA, "run", file, "--workers", workers
             )
         (file := folder / "large.toml").write_text(LARGE)

@@ -27,7 +27,9 @@ def beside_the_thesis(results: Results, folder: Path) -> pd.DataFrame:
     labels = results.problems.loc[ours.index]
     theirs = pd.read_csv(folder / "raw_ert.csv", dtype={"instance": str})
     theirs = theirs.pivot(index=["bench", "instance"], columns="solver", values="ert")
-    theirs = theirs.rename(columns=SOLVERS).loc[zip(labels["scenario"], labels["dataset"], strict=True)]
+    theirs = theirs.rename(columns=SOLVERS).loc[
+        zip(labels["scenario"], labels["dataset"], strict=True)
+    ]
     theirs = theirs.set_axis(ours.index)[ours.columns]
     budgets = results.runs.groupby("problem")["evaluations"].first().loc[ours.index]
     figures = {}
@@ -35,7 +37,9 @@ def beside_the_thesis(results: Results, folder: Path) -> pd.DataFrame:
         figures[f"mean_{source}"] = costs
         figures[f"unsolved_{source}"] = costs.gt(budgets, axis=0)
         figures[f"best_{source}"] = costs.eq(costs.min(axis=1), axis=0)
-    means = {name: table.groupby(labels["scenario"]).mean().stack() for name, table in figures.items()}
+    means = {
+        name: table.groupby(labels["scenario"]).mean().stack() for name, table in figures.items()
+    }
     return pd.DataFrame(means).sort_index(axis=1).reset_index()
 
 

@@ -24,7 +24,11 @@ _INTERRUPTED = 130  # the shell's exit status for Ctrl-C
 def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
     return joined(
         click.option("--budget", default=budget, help="Evaluations, the design included."),
-        click.option("--solver", default="auto", help="auto, gp, smac, optuna, pymoo, random, or as in gp+smac."),
+        click.option(
+            "--solver",
+            default="auto",
+            help="auto, gp, smac, optuna, pymoo, random, or as in gp+smac.",
+        ),
         click.option(
             "--portfolio",
             metavar="A,B",
@@ -112,9 +116,7 @@ def _trials(
     from mvela.report.wording import reading_lines
 
     sample = mvela.read_trials(path, space=problem.space, maximize=problem.maximize, **reading)
-    click.echo(
-        printable("\n  ".join([f"{role} from {path}", *reading_lines(sample)])), err=True
-    )
+    click.echo(printable("\n  ".join([f"{role} from {path}", *reading_lines(sample)])), err=True)
     return sample
 
 
