@@ -57,10 +57,10 @@ def as_text(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> s
 
     for decision in result.decisions:
         lines += ["", f"Solver after {decision.evaluations} evaluations: {decision.solver}"]
-        lines += textwrap.wrap(decision.reason, _WIDTH, initial_indent="  ", subsequent_indent="  ")
-        if decision.scores:
-            scores = ", ".join(f"{name} {score:+.2f}" for name, score in decision.scores.items())
-            lines.append(f"  Expected cost (lower is better): {scores}")
+        lines += _paragraph(decision.reason)
+    if result.decisions and (last := result.decisions[-1].scores):
+        scores = ", ".join(f"{name} {score:+.2f}" for name, score in last.items())
+        lines += _paragraph(f"Expected cost (lower is better): {scores}")
 
     if errors := [error for error in history.errors if error]:
         lines += ["", f"{len(errors)} evaluations failed, the first with:"]
@@ -70,6 +70,10 @@ def as_text(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> s
     lines += ["", f"Best of {len(history)} evaluations ({stop}): {result.best_value:.6g}"]
     lines += [f"  {name} = {value!r}" for name, value in (result.best_config or {}).items()]
     return printable("\n".join(lines))
+
+
+def _paragraph(text: str) -> list[str]:
+    return textwrap.wrap(text, _WIDTH, initial_indent="  ", subsequent_indent="  ")
 
 
 def as_json(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> str:

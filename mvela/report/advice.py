@@ -15,8 +15,8 @@ _TRAINED_ON = {
     "space.dimension": "parameters",
 }
 _MODEST = (
-    "The selector learnt from Sobol designs on four YAHPO Gym scenarios, where it gained little "
-    "at best over always using the single best solver. Take this as a default, not a verdict."
+    "On 17 families of benchmark problems the selector gained nothing over always using gp, which "
+    "led the other solvers on average. Take this as a good default, not a verdict."
 )
 _LEGAL_SHARE = 0.1  # of all combinations, below which a space is not checked for being used up
 

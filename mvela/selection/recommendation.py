@@ -60,7 +60,7 @@ def recommend(
 
     row = selector.rows(selector.recipe.inputs(sample, budget))
     if not model.is_familiar(row)[0]:
-        cause = f"The landscape of these {len(usable)} trials is not close to any that the selector knows"
+        cause = f"The selector knows no landscape close to that of these {len(usable)} trials"
         return single_best(selector, portfolio, cause)
 
     allowed, extra = _indices(selector, portfolio), model.extra_costs(row)

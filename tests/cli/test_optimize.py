@@ -46,7 +46,7 @@ def project(tmp_path, monkeypatch):
 def test_the_demo_prints_the_landscape_the_choice_and_the_best_configuration():
     result = invoke("demo --budget 48")
     for part in (
-        "Landscape of 12 sobol trials",
+        "Landscape of 48 gp trials",
         "Solver after 12",
         "From the landscape",
         "model = ",
@@ -113,3 +113,11 @@ def test_bad_input_gets_a_message_before_any_evaluation(arguments, message, proj
     assert result.exit_code != 0
     assert message in result.stderr
     assert "training" not in result.output
+
+
+def test_an_earlier_run_gives_the_first_trial(project):
+    line = "optimize train:loss --space space.json --solver gp"
+    invoke(f"{line} --budget 8 --output first.csv")
+    result = invoke(f"{line} --budget 2 --earlier first.csv --output second.csv")
+    assert "Earlier run from first.csv" in result.stderr
+    assert pd.read_csv("second.csv")["proposer"].tolist() == ["earlier", "gp"]

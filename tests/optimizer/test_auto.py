@@ -2,7 +2,6 @@ import ConfigSpace as cs
 import pytest
 
 import mvela
-from mvela.selection import default_selector
 from tests.selectors import budget_selector
 from tests.spaces import Recorder, svm_loss, svm_problem, svm_space
 
@@ -11,12 +10,22 @@ def steps(result):
     return [(decision.evaluations, decision.solver) for decision in result.decisions]
 
 
-def test_the_design_takes_a_quarter_and_the_decision_is_the_recommendation_for_it():
+def test_auto_opens_with_gp_and_each_later_decision_is_the_recommendation_for_the_history():
     result = mvela.optimize(svm_problem(), 50, seed=0)
-    (decision,) = result.decisions
-    advice = mvela.recommend(result.history.head(12), 38)
-    assert result.history.proposers == ("sobol",) * 12 + (advice.solver,) * 38
-    assert (decision.reason, decision.scores) == (advice.reason, advice.scores)
+    assert [decision.evaluations for decision in result.decisions] == [0, 12, 25, 37]
+    alone = mvela.optimize(svm_problem(), 12, solver="gp", seed=0)
+    assert result.history.configs[:12] == alone.history.configs
+    for decision in result.decisions[1:]:
+        spent = decision.evaluations
+        advice = mvela.recommend(result.history.head(spent), 50 - spent)
+        assert (decision.reason, decision.scores) == (advice.reason, advice.scores)
+        assert result.history.proposers[spent] == advice.solver.split("+")[0]
+
+
+def test_solvers_take_turns_only_if_the_portfolio_has_them_all():
+    trials = mvela.sample(svm_problem(), 20, seed=0)
+    scores = mvela.recommend(trials, 50, portfolio=["gp", "optuna"]).scores
+    assert set(scores) == {"gp", "optuna", "gp+optuna"}
 
 
 def test_the_design_has_at_most_50_points_a_parameter():
@@ -25,8 +34,8 @@ def test_the_design_has_at_most_50_points_a_parameter():
 
 
 def test_too_small_a_budget_goes_to_the_single_best_solver_and_says_so():
-    result = mvela.optimize(svm_problem(), 10, seed=0)
-    assert steps(result) == [(0, default_selector().single_best)]
+    result = mvela.optimize(svm_problem(), 10, selector=budget_selector(), seed=0)
+    assert steps(result) == [(0, "pymoo")]
     assert "too small" in result.decisions[0].reason
     assert "single best" in result.decisions[0].reason
 

@@ -103,7 +103,7 @@ def test_advice_is_the_selectors_and_says_where_it_was_not_trained():
     advice = mvela.explain(sample, 1000).advice
     assert advice.solver == mvela.recommend(sample, 1000).solver
     assert "300 trials (it saw" in advice.caveats[0]
-    assert "gained little" in advice.caveats[1]
+    assert "gained nothing" in advice.caveats[1]
 
 
 def test_the_largest_real_space_is_sampled_analysed_and_optimised(user_files):

@@ -37,7 +37,7 @@ def test_the_exact_budget_goes_to_distinct_legal_points(solver):
     assert result.history.configs == objective.calls
     assert result.stop_reason == "budget"
     assert result.best_value == svm_loss(result.best_config) == min(result.history.values)
-    assert result.history.proposers[-1] == result.decisions[-1].solver
+    assert result.history.proposers[-1] in result.decisions[-1].solver.split("+")
     for config in objective.calls:
         assert_legal(svm_space(), config)
 
