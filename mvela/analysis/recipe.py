@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from numbers import Real
 
 import numpy as np
 
@@ -59,8 +60,8 @@ class Recipe:
         checks.whole_number("min_rows", self.min_rows, 1)
         if paid := [name for name in make_plan(self.sets, None) if name in features.OBJECTIVE_SETS]:
             raise ValueError(f"sets has {paid[0]}, but a selector cannot call the objective.")
-        if not 0 < self.design_share <= 1:
-            raise ValueError(f"design_share must be in (0, 1], got {self.design_share}.")
+        if not (isinstance(self.design_share, Real) and 0 < float(self.design_share) <= 1):
+            raise ValueError(f"design_share must be in (0, 1], got {self.design_share!r}.")
         if not all(a < b for a, b in pairwise((0, *self.checkpoints, 1))):
             raise ValueError(f"checkpoints must rise within (0, 1), got {self.checkpoints}.")
         if self.feature_version != FEATURE_VERSION:

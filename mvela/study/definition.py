@@ -101,6 +101,8 @@ class Study:
         with_checkpoints = [bool(recipe.checkpoints) for recipe in study.recipes.values()]
         if study.histories and with_checkpoints != [True]:
             raise ValueError("A study with histories needs exactly one recipe, with checkpoints.")
+        if not study.histories and any(recipe.opening for recipe in study.recipes.values()):
+            raise ValueError("A recipe with an opening has no design; add histories to the study.")
         for name, budgets in own_budgets.items():
             if study.histories or not set(budgets) <= set(study.budgets):
                 raise ValueError(

@@ -12,7 +12,8 @@ import pyarrow.dataset as ds
 from mvela import checks
 from mvela.problem import Sample
 from mvela.selection import Cases, measures
-from mvela.study import traces
+from mvela.study import cases, traces
+from mvela.study.cases import CELL
 from mvela.study.definition import Study
 from mvela.study.running import StudyLike
 from mvela.study.store import Store
@@ -20,9 +21,8 @@ from mvela.study.tasks import FEATURES, REFERENCE, RUN, Budget, Row
 
 RUN_LENGTHS = {"ert": measures.ert, "capped_run_length": measures.capped_run_length}
 MEASURES = ("regret", *RUN_LENGTHS)
-_CELL = ["problem", "budget"]
 _COLUMNS = [
-    *_CELL,
+    *CELL,
     "task",
     "kind",
     "name",
@@ -80,7 +80,7 @@ class Results:
     def runs(self) -> pd.DataFrame:
         runs = self._of_kind(RUN).rename(columns={"name": "solver"})
         lengths: dict[int, tuple[int, bool]] = {}
-        for rows in runs.groupby(_CELL).groups.values():
+        for rows in runs.groupby(CELL).groups.values():
             pooled = np.concatenate([self._costs[row] for row in rows])
             target = np.nanquantile(pooled, measures.THESIS_QUANTILE)
             lengths |= {row: measures.run_length(self._costs[row], target) for row in rows}
@@ -119,7 +119,7 @@ class Results:
         checks.one_of("measure", measure, MEASURES)
         runs = self.runs if seeds is None else self.runs[self.runs["seed"].isin(seeds)]
         runs = runs if budget is None else runs[runs["budget"] == self.budget(budget)]
-        cells = runs.groupby([*_CELL, "solver"], sort=False)
+        cells = runs.groupby([*CELL, "solver"], sort=False)
         costs = cells["regret"].mean()
         if measure in RUN_LENGTHS:
             lengths, solved, budgets = runs[["run_length", "solved", "evaluations"]].to_numpy(int).T
@@ -133,12 +133,21 @@ class Results:
             costs = pd.Series([found[cell] for cell in costs.index], costs.index, float)
         return costs.unstack("solver").reindex(columns=list(self.study.solvers)).dropna()
 
+    def designs(self, recipe: str) -> pd.DataFrame:
+        """One row for each design or history of a recipe, with its size and its own regret."""
+        checks.one_of("recipe", recipe, self.study.recipes)
+        designs = self._of_kind(FEATURES).query("name == @recipe")
+        return designs.assign(
+            trials=[len(self._costs[row]) for row in designs.index],
+            regret=self._regrets(designs["problem"], self._best_costs(designs.index)),
+        )
+
     def features(self, recipe: str) -> pd.DataFrame:
         """One row of a recipe's features for each problem, budget and seed."""
-        designs = self._designs(recipe)
+        designs = self.designs(recipe)
         lists = self._feature_lists.take(designs.index.to_numpy()).to_pydict().values()
         rows = [dict(zip(*row, strict=True)) for row in zip(*lists, strict=True)]
-        return pd.DataFrame(rows, pd.MultiIndex.from_frame(designs[[*_CELL, "seed"]]), dtype=float)
+        return pd.DataFrame(rows, pd.MultiIndex.from_frame(designs[[*CELL, "seed"]]), dtype=float)
 
     def cases(self, recipe: str, measure: str = "regret", *, budget: Any = None) -> Cases:
         """Each design's features with its problem's costs, to train and validate selectors on.
@@ -151,23 +160,8 @@ class Results:
         """
         if self.study.histories:
             checks.one_of("measure for a study with histories", measure, ["regret"])
-            return self._continuations(recipe, budget)
-        designs, costs = self._designs(recipe), self.costs(measure, budget=budget)
-        cells = pd.MultiIndex.from_frame(designs[_CELL])
-        kept = cells.isin(costs.index)
-        if len(costs.columns) < 2 or not kept.any():
-            raise ValueError(
-                f"No problem has the features {recipe!r} and runs of all of 2 or more solvers."
-            )
-        designs, cells = designs[kept], cells[kept]
-        sizes = pd.Series([len(self._costs[row]) for row in designs.index], cells)
-        if measure in RUN_LENGTHS:
-            charged = costs.loc[cells] + sizes.to_numpy()[:, None]
-        else:
-            charged = self._regrets_after(designs, sizes)
-        labels = self.problems.loc[designs["problem"], ["dataset", "scenario"]].reset_index()
-        tables = self.features(recipe)[kept], costs.loc[cells], charged, labels
-        return Cases(*(table.reset_index(drop=True) for table in tables))
+            return cases.after_histories(self, recipe, budget)
+        return cases.after_designs(self, recipe, measure, budget)
 
     def trace(self, problem: str, name: str, seed: int = 0, budget: Any = None) -> pd.DataFrame:
         """Every trial of one run or design, also of a failed one. Choices are given as text."""
@@ -185,44 +179,23 @@ class Results:
         return label
 
     def _stored_trials(self, problem: str, name: str, seed: int, budget: Any) -> Row:
-        wanted = {"problem": problem, "name": name, "seed": seed}
-        if budget is not None or not self.study.histories:  # with these, the seed fixes the budget
-            wanted["budget"] = self.budget(budget)
-        where = ds.field("codes").is_valid()
-        for column, value in wanted.items():
-            where &= ds.field(column) == value
-        rows = self._store.read([*traces.COLUMNS, "error"], where).to_pylist()
-        if not rows or problem not in self._specs:
-            raise ValueError(f"There are no trials for {wanted}.")
+        # With histories, the seed has fixed the budget.
+        label = None if self.study.histories else self.budget(budget)
+        keys = [
+            task.key
+            for job in self.study.jobs()
+            for task in job
+            if (task.problem.name, task.name, task.seed) == (problem, name, seed)
+            and label in (None, str(task.budget))
+        ]
+        where = ds.field("task").isin(pa.array(keys, pa.string())) & ds.field("codes").is_valid()
+        if not (rows := self._store.read([*traces.COLUMNS, "error"], where).to_pylist()):
+            raise ValueError(f"There are no trials of {name!r} on {problem!r} with seed {seed}.")
         return min(rows, key=lambda row: bool(row["error"]))
-
-    def _continuations(self, recipe: str, budget: Any) -> Cases:
-        features, keys, solvers = self.features(recipe), [*_CELL, "seed"], list(self.study.solvers)
-        if budget is not None:
-            features = features[features.index.isin([self.budget(budget)], level="budget")]
-        runs = self.runs.join(features["run.budget_left"].rename("left"), on=keys).fillna(
-            {"left": 0}
-        )
-        inputs, costs = [], []
-        for share in (0.5, 1):
-            ends = runs["evaluations"] - runs["left"] + np.ceil(share * runs["left"])
-            regrets = runs.assign(regret=self.regrets(ends.to_numpy(int)[:, None])[:, 0])
-            table = regrets.pivot(index=keys, columns="solver", values="regret")
-            costs.append(table.reindex(features.index, columns=solvers).dropna())
-            left = np.ceil(share * features["run.budget_left"])
-            inputs.append(features.assign(**{"run.budget_left": left}).loc[costs[-1].index])
-        problems = pd.concat(costs).index.get_level_values("problem")
-        labels = self.problems.loc[problems, ["dataset", "scenario"]].reset_index()
-        both = pd.concat(costs, ignore_index=True)
-        return Cases(pd.concat(inputs, ignore_index=True), both, both, labels)
 
     def _of_kind(self, kind: str) -> pd.DataFrame:
         tasks = self._tasks[self._tasks["kind"] == kind]
         return tasks.join(self.problems[["scenario", "dataset"]], on="problem")
-
-    def _designs(self, recipe: str) -> pd.DataFrame:
-        checks.one_of("recipe", recipe, self.study.recipes)
-        return self._of_kind(FEATURES).query("name == @recipe")
 
     def _describe_problems(self) -> pd.DataFrame:
         tasks, specs = self._tasks, self._specs
@@ -250,16 +223,6 @@ class Results:
     def _regrets(self, problems: pd.Series, costs: np.ndarray) -> np.ndarray:
         scales = self.problems.loc[problems, ["best_known", "typical"]].to_numpy()
         return measures.regret(costs.T, *scales.T).T
-
-    def _regrets_after(self, designs: pd.DataFrame, sizes: pd.Series) -> pd.DataFrame:
-        """Each solver's mean regret if it starts cold on the budget that the design has left."""
-        runs = self.runs.join(sizes.groupby(level=_CELL).first().rename("design"), on=_CELL)
-        left = (runs["evaluations"] - runs["design"].fillna(0)).to_numpy(int)[:, None]
-        runs = runs[[*_CELL, "solver"]].assign(regret=self.regrets(left)[:, 0])
-        own = self._regrets(designs["problem"], self._best_costs(designs.index))
-        pairs = designs[_CELL].assign(case=range(len(own)), own=own).merge(runs, on=_CELL)
-        pairs["regret"] = np.minimum(pairs["regret"], pairs["own"])
-        return pairs.pivot_table("regret", "case", "solver")[list(self.study.solvers)]
 
 
 def _arrays(column: pa.ChunkedArray) -> Iterator[np.ndarray]:

@@ -40,7 +40,7 @@ SOURCES = {
         benchmarks.yahpo,
         lambda given: (given["scenario"], str(given["instance"])),
         "instance",
-        lambda given: benchmarks.yahpo_instances(given.get("scenario", "")),
+        lambda given: benchmarks.yahpo_instances(given.get("scenario", ""), data=given.get("data")),
     ),
     "hpo_table": Source(
         benchmarks.hpo_table,

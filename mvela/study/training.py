@@ -44,6 +44,8 @@ def train(
     cases = results.cases(recipe, measure)
     # A selector's choice goes to `optimize` by name, so variants under other names stay out.
     plain = [name for name, how in solvers.items() if name == how.solver != "auto"]
+    if len(plain) < 2:
+        raise ValueError(f"A selector needs 2 solvers that run under their own names, got {plain}.")
     learner: Any = Selector(recipes[recipe], seed=seed)
     if most_features is not None:
         learner = GreedyFeatures(learner, most=most_features, seed=seed)

@@ -92,6 +92,10 @@ def test_a_suite_file_finds_its_module_and_sets_labels(tmp_path):
         ({"problems": {"source": "no_such_module:f"}}, "Cannot import the source"),
         ({"problems": {"source": "math:pi"}}, "must be a function that returns a Problem"),
         ({"recipes": {"mine": {"encoding": "hash"}}}, "Unknown encoding 'hash'"),
+        ({"recipes": {"mine": {"design_share": "half"}}}, r"design_share must be in \(0, 1\]"),
+        ({"recipes": {"mine": {"opening": "gp"}}}, "add histories"),
+        ({"histories": "gp"}, "exactly one recipe, with checkpoints"),
+        ({"solvers": {"solver": "gp", "budgets": 99}}, "must be among the study's"),
         ({"recipes": ["target"]}, "a table of named tables"),
     ],
 )

@@ -11,7 +11,7 @@ from mvela.study import collect
 from mvela.study.execution import failure
 from mvela.study.store import Store
 from tests.spaces import svm_problem
-from tests.study.helpers import OWN, RECIPE, svm_study
+from tests.study.helpers import OWN, RECIPE, ROOT, svm_study
 
 FILE = f"""
 solvers = ["random", "pymoo", {{ name = "=<b>late</b>", solver = "random", design = 5 }}]
@@ -160,3 +160,14 @@ def test_solvers_continue_one_history_and_train_a_selector_for_checkpoints(tmp_p
     selector = mvela.study.train(results)
     decisions = mvela.optimize(svm_problem(), 30, selector=selector, seed=0).decisions
     assert [decision.evaluations for decision in decisions] == [0, 15]
+
+
+def test_a_folder_of_format_version_1_opens_whole():
+    stored = ROOT / "tests/stored/study-1/study.toml"
+    results = collect(stored)
+    assert mvela.study.status(stored).done == 3
+    assert results.runs["best_value"].tolist() == pytest.approx([92.6336247, 92.0452557])
+    assert results.features("quick").iloc[0, 0] == pytest.approx(-0.3720031)
+    trials = results.sample(results.runs["problem"].iloc[0], "pymoo")
+    objective = mvela.benchmarks.bbob_conditional(1, 4).objective
+    assert trials.values == pytest.approx(list(map(objective, trials.configs)))
