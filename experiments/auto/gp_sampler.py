@@ -1,4 +1,4 @@
-"""Optuna's GPSampler on the relaxed space, and "gp" timed beside it. This needs PyTorch."""
+"""Optuna's GPSampler on the relaxed space, with mvela timed beside it. This needs PyTorch."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,6 +7,7 @@ import numpy as np
 import optuna
 from side_runs import BUDGET, costs_of, record, run_families
 
+import mvela
 from mvela.problem.objective import evaluate_one
 from mvela.solvers.optuna import distribution_of
 from mvela.space import Layout
@@ -15,12 +16,11 @@ from mvela.study.tasks import Task
 PROBLEMS = 2  # of each family, with one seed
 
 
-def sampler_costs(task: Task) -> Iterator[float]:
-    problem = task.problem.build()
+def sampler_costs(problem: mvela.Problem, seed: int) -> Iterator[float]:
     layout = Layout(problem.space)
     kinds = {parameter.name: distribution_of(parameter) for parameter in layout.parameters}
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=task.random_seed % 2**32))
+    study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=seed % 2**32))
     for _ in range(BUDGET):
         trial = study.ask(kinds)
         point = np.array([trial.params[name] for name in layout.names], dtype=float)
@@ -35,8 +35,10 @@ def work(tasks: list[Task]) -> Iterator[dict]:
 
     firsts = [task for task in tasks if task.seed == 0]
     for task in firsts[:: len(firsts) // PROBLEMS][:PROBLEMS]:
-        yield record(task, "GPSampler", partial(sampler_costs, task))
-        yield record(task, "gp, timed", partial(costs_of, task, solver="gp"))
+        yield record(task, "GPSampler", sampler_costs)
+        yield record(task, "gp, timed", partial(costs_of, solver="gp"))
+        selector = task.how.options(task.problem)["selector"]
+        yield record(task, "auto, timed", partial(costs_of, selector=selector))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -16,15 +17,24 @@ HERE = Path(__file__).parent
 BUDGET = 100
 
 
-def record(task: Task, name: str, run: Callable[[], Iterable[float]]) -> dict:
+def record(task: Task, name: str, run: Callable[[mvela.Problem, int], Iterable[float]]) -> dict:
+    """A run's costs, and its processor time outside the objective."""
+    problem, evaluating = task.problem.build(), []
+
+    def timed(given: object) -> object:
+        called = time.process_time()
+        value = problem.objective(given)
+        evaluating.append(time.process_time() - called)
+        return value
+
     started = time.process_time()
-    costs = list(run())
+    costs = list(run(replace(problem, objective=timed), task.random_seed))
     about = {"problem": task.problem.name, "seed": task.seed, "solver": name}
-    return about | {"costs": costs, "seconds": time.process_time() - started}
+    return about | {"costs": costs, "seconds": time.process_time() - started - sum(evaluating)}
 
 
-def costs_of(task: Task, **options: object) -> list[float]:
-    result = mvela.optimize(task.problem.build(), BUDGET, seed=task.random_seed, **options)
+def costs_of(problem: mvela.Problem, seed: int, **options: object) -> list[float]:
+    result = mvela.optimize(problem, BUDGET, seed=seed, **options)
     if result.stop_reason == "interrupted":
         raise KeyboardInterrupt
     return result.history.costs.tolist()

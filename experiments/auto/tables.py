@@ -78,18 +78,13 @@ def speed_ups(curves: Curves) -> Iterator[dict]:
 
 def against_sampler(curves: Curves) -> Iterator[dict]:
     theirs = curves.of("GPSampler", BUDGET)
-    milliseconds = curves.side.groupby("solver")["seconds"].mean() * 1000 / BUDGET
     for group in GROUPS:
         sampler = curves.means(theirs, group)
         ours = curves.means(curves.of("gp", BUDGET), group, like=theirs)
         for spent in BUDGETS[:-1]:
             row = {"group": group, "evaluations": spent}
             row |= {"gp": ours[0, spent - 1], "sampler": sampler[0, spent - 1]}
-            row |= estimate("gp_less_sampler", (ours - sampler)[:, spent - 1])
-            yield row | {
-                "gp_ms": milliseconds["gp, timed"],
-                "sampler_ms": milliseconds["GPSampler"],
-            }
+            yield row | estimate("gp_less_sampler", (ours - sampler)[:, spent - 1])
 
 
 def with_earlier_runs(curves: Curves) -> Iterator[dict]:
@@ -108,10 +103,9 @@ def with_earlier_runs(curves: Curves) -> Iterator[dict]:
 
 
 def overheads(curves: Curves) -> Iterator[dict]:
-    """The study's own timing, evaluations and set-up included."""
-    runs = curves.results.runs
-    for (solver, budget), seconds in runs.groupby(["solver", "evaluations"])["seconds"]:
-        yield {"solver": solver, "budget": budget, "ms_a_trial": 1000 * seconds.mean() / budget}
+    """Processor time outside the objective, set-up included."""
+    for solver, seconds in curves.side.groupby("solver")["seconds"]:
+        yield {"solver": solver, "runs": len(seconds), "ms_a_trial": 1000 * seconds.mean() / BUDGET}
 
 
 def draw(curves: Curves) -> None:

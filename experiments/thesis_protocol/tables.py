@@ -5,6 +5,7 @@ FOLDER holds raw_ert.csv from github.com/konsdt/PPSN-SHAP-TE-ELA at f121bb7.
 
 import argparse
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 
 import mvela
 from mvela.benchmarks.yahpo_problems import tuned_space
+from mvela.selection import compare, gap_table
 from mvela.selection.comparison import HELD_OUT_BY_DEFAULT
 from mvela.study import Results, Study
 
@@ -56,6 +58,14 @@ def cost_of_the_full_study(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def without_smac(results: Results) -> pd.DataFrame:
+    """The encodings compared where there is a gap to close. The targets move with the portfolio."""
+    others = {name: how for name, how in results.study.solvers.items() if name != "smac"}
+    fewer = mvela.study.collect(replace(results.study, solvers=others))
+    cases = {recipe: fewer.cases(recipe, MEASURE) for recipe in fewer.study.recipes}
+    return gap_table(compare(cases, held_out=["problem", "row"]))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -65,7 +75,11 @@ if __name__ == "__main__":
     for name in KEPT:
         shutil.copy(written / name, HERE)
     print(report)
-    tables = {"thesis": beside_the_thesis(results, folder), "cost": cost_of_the_full_study(results)}
+    tables = {
+        "thesis": beside_the_thesis(results, folder),
+        "cost": cost_of_the_full_study(results),
+        "without_smac": without_smac(results),
+    }
     for name, table in tables.items():
         table.to_csv(HERE / f"{name}.csv", index=False, float_format="%.3f")
         print("", table.to_string(index=False, float_format="%.3f"), sep="\n")

@@ -103,7 +103,8 @@ def _sparse_ticks(*axes: Any) -> None:
 
     for axis in axes:
         low, high = axis.get_view_interval()
-        axis.set_major_locator(ticker.LogLocator(subs=(1,) if high > 30 * low else (1, 2, 5)))
+        steps = (1,) if high > 30 * low else (1, 2, 5)
+        axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=4))
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
         axis.set_minor_formatter(ticker.NullFormatter())
 

@@ -85,6 +85,8 @@ def _as_words(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _share(value: float) -> str:
+    if value < -10:  # the share of a gap that is next to nothing
+        return "< -1,000 %"
     return "-" if math.isnan(value) else f"{100 * value:.1f} %"
 
 
