@@ -1,9 +1,11 @@
 """Time a trial of SMAC, Optuna and pymoo through mvela, and on their own, on two YAHPO problems.
 
 Both sides evaluate the same surrogate, and that time is taken off. Times are processor time.
+Name solvers as arguments to time only those again.
 """
 
 import copy
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -76,6 +78,8 @@ def own_optuna(objective: Objective, seed: int) -> None:
         return objective.of_point(point)
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
+    # The seed that mvela derives, so that both sides make the same trials.
+    seed = mvela.Optimizer(layout.space, solver="optuna", seed=seed)._seed_for("optuna")
     optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed)).optimize(cost, TRIALS)
 
 
@@ -100,8 +104,12 @@ def milliseconds(run: Callable[[Objective, int], None], problem: mvela.Problem, 
 
 
 if __name__ == "__main__":
-    rows = []
-    for solver, own in {"smac": own_smac, "optuna": own_optuna, "pymoo": own_pymoo}.items():
+    on_its_own = {"smac": own_smac, "optuna": own_optuna, "pymoo": own_pymoo}
+    table = Path(__file__).with_suffix(".csv")
+    solvers = sys.argv[1:] or list(on_its_own)
+    rows = pd.read_csv(table).query("solver not in @solvers").to_dict("records")
+    for solver in solvers:
+        own = on_its_own[solver]
         for space, scenario in SPACES.items():
             problem, ours = (
                 mvela.benchmarks.yahpo(scenario, 3),
@@ -115,4 +123,4 @@ if __name__ == "__main__":
             own_ms, mvela_ms = np.median(times, axis=0)
             rows.append({"solver": solver, "space": space, "own_ms": own_ms, "mvela_ms": mvela_ms})
             print(rows[-1], flush=True)
-    pd.DataFrame(rows).to_csv(Path(__file__).with_suffix(".csv"), index=False, float_format="%.3f")
+    pd.DataFrame(rows).to_csv(table, index=False, float_format="%.3f")
