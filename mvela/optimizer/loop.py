@@ -125,10 +125,8 @@ class Optimizer:
     def result(self) -> Result:
         """Return the outcome so far."""
         made = tuple(d for d in self._schedule.decisions if d.evaluations < self._asked)
-        history, weights = self.history, []
-        if self._experience is not None:
-            costs = np.where(history.failed, np.inf, history.costs)
-            weights = self._experience.weights(history.masked, costs).tolist()
+        history = self.history
+        weights = [] if self._experience is None else self._experience.weights(history).tolist()
         return Result(history, made, self._stop_reason(), tuple(weights))
 
     def _stop_reason(self) -> str | None:

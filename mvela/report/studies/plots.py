@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mvela.report.axes import BLUE, GREY, label, prepared
+from mvela.report.studies.wording import MEASURES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,8 +42,7 @@ def plot_against_best(
             ax.axvline(worst[scenario], color=GREY, linestyle="--", linewidth=0.8)
         ax.set(xscale="log", yscale="log")
         _sparse_ticks(ax.xaxis, ax.yaxis)
-    words = measure.replace("_", " ").replace("ert", "ERT")
-    _finish(figure, f"{words} of the solver", "of the virtual best")
+    _finish(figure, f"{MEASURES[measure]} of the solver", "of the virtual best")
 
 
 def plot_convergence(figure: "Figure", curves: pd.DataFrame) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mvela.report.studies.summary import StudyReport
 
 _WIDTH = 100
-_MEASURES = {
+MEASURES = {
     "regret": "regret",
     "ert": "ERT",
     "capped_run_length": "capped run length",
@@ -37,7 +37,7 @@ PLOTS = {
 
 def sections(report: "StudyReport") -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Yield a title, an explanation and a table of text."""
-    measure = _MEASURES[report.measure]
+    measure = MEASURES[report.measure]
     about = {
         "solvers": (
             f"Solvers at a budget of {report.budget}",

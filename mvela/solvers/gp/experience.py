@@ -24,7 +24,7 @@ class Experience:
         leaders: list[np.ndarray] = []
         self._usable = [n for n, run in enumerate(runs) if len(set(run.costs[~run.failed])) > 1]
         for run in (runs[number] for number in self._usable):
-            costs = np.where(run.failed, np.inf, run.costs)
+            costs = _costs_of(run)
             rows = modelled_rows(costs)
             X, groups = coordinates(self._cube, run.masked[rows])
             self._models.append(Fitter().fit(X, warped(costs[rows]), groups, len(rows)))
@@ -50,12 +50,13 @@ class Experience:
             shortfalls = np.minimum(shortfalls, shortfalls[:, chosen[-1:]])
         return list(self.leaders[list(dict.fromkeys(chosen))])
 
-    def weights(self, masked: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    def weights(self, trials: Sample) -> np.ndarray:
         """How far each run is believed after these trials. What is short of 1 goes to none."""
         weights = np.zeros(self._count)
-        if self and np.isfinite(costs).any():
+        if self and not trials.failed.all():
+            costs = _costs_of(trials)
             rows = modelled_rows(costs)
-            X = coordinates(self._cube, masked[rows])[0]
+            X = coordinates(self._cube, trials.masked[rows])[0]
             weights[self._usable] = self._weights(self._at_trials(X), warped(costs[rows]))
         return weights
 
@@ -88,3 +89,8 @@ class Experience:
         correlations = (y @ centred / len(y) / (centred.std(axis=0) + 1e-9)).clip(0, 0.99)
         evidence = (1 - correlations**2) ** (-np.clip(len(y) - 2, 0, _MOST_EVIDENCE) / 2)
         return (evidence - 1) / evidence.sum()
+
+
+def _costs_of(trials: Sample) -> np.ndarray:
+    """As solvers are told them: a failure is infinite."""
+    return np.where(trials.failed, np.inf, trials.costs)
