@@ -18,3 +18,8 @@ def yahpo_data():
 @pytest.fixture
 def user_files():
     return _folder_from("MVELA_USER_FILES")
+
+
+@pytest.fixture
+def bbob_data():
+    return _folder_from("MVELA_BBOB_DATA")

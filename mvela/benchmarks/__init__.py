@@ -1,5 +1,6 @@
 """Named problems."""
 
+from mvela.benchmarks.bbob_data import bbob_properties, twelve_solvers
 from mvela.benchmarks.bbob_problems import bbob, bbob_mixint
 from mvela.benchmarks.demo import demo
 from mvela.benchmarks.sklearn_tasks import sklearn_task
@@ -13,11 +14,13 @@ __all__ = [
     "bbob_categorical",
     "bbob_conditional",
     "bbob_mixint",
+    "bbob_properties",
     "demo",
     "fetch_yahpo",
     "hpo_table",
     "hpo_table_datasets",
     "sklearn_task",
+    "twelve_solvers",
     "with_noise",
     "yahpo",
     "yahpo_instances",
