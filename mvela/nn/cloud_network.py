@@ -1,0 +1,102 @@
+"""A network for fitness clouds that ignores the order of the points and of the columns.
+
+It works on each point, each column and each pair of columns with shared weights, and pools over
+them. So no weight depends on the sample's size or dimension.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.polynomial.legendre import legvander
+from scipy.stats import rankdata
+from torch import Tensor, nn
+
+from mvela.nn.layers import perceptron
+
+_OWN, _PER_NEIGHBOUR = 6, 3  # numbers that describe a point
+_HEIGHTS = 3  # the first of them: its cost on three scales
+_SIGNALS = 8  # the heights and learned numbers, whose course along the columns is measured
+_DEGREE = 4  # of the polynomials that measure it
+_FLOOR = 1e-4  # below this share of the range of the costs, their logarithm levels off
+
+
+class Points(NamedTuple):
+    """A cloud as the network takes it."""
+
+    descriptions: np.ndarray  # (points, numbers), which no order of the columns changes
+    polynomials: np.ndarray  # (columns, degree, points), orthonormal on the unit interval
+
+    @classmethod
+    def of(cls, cloud: np.ndarray) -> "Points":
+        places, costs = cloud[..., :-1], cloud[..., -1]
+        X, y = places[:, 0], costs[:, 0]
+        ranks = rankdata(y)[y.searchsorted(costs)]  # the cloud is sorted by cost
+        scales = [_standard(values) for values in (costs, ranks, np.log(costs + _FLOOR))]
+        steps = np.linalg.norm(places[:, 1:] - places[:, :1], axis=2)
+        spans = [np.sqrt(12 * ((X - origin) ** 2).mean(axis=1)) - 1 for origin in (0.5, X[0])]
+        descriptions = [
+            *(values[:, 0] for values in scales),
+            4 * y - 1,
+            *spans,
+            *(np.arcsinh(4 * (values[:, 1:] - values[:, :1])) / 2 for values in scales[:2]),
+            steps / (steps.mean() or 1.0) - 1,
+        ]
+        polynomials = legvander(2 * X - 1, _DEGREE) * np.sqrt(2 * np.arange(_DEGREE + 1) + 1)
+        return cls(
+            np.column_stack(descriptions).astype(np.float32),
+            np.ascontiguousarray(polynomials[..., 1:].transpose(1, 2, 0), np.float32),
+        )
+
+
+class CloudNetwork(nn.Module):
+    """From a batch of clouds, of any shapes, to `size` numbers for each."""
+
+    def __init__(self, neighbours: int, width: int) -> None:
+        super().__init__()
+        self.point = perceptron(_OWN + _PER_NEIGHBOUR * neighbours, width, width)
+        self.signals = nn.Linear(width, _SIGNALS - _HEIGHTS)
+        self.column = perceptron(_DEGREE * _SIGNALS, width, width)
+        self.pair = perceptron(_SIGNALS + width // 4, width // 2)
+        self.ends = nn.Linear(width, width // 4)
+        self.size = 3 * width + width // 2 + 2
+
+    def forward(self, clouds: list[Points]) -> Tensor:
+        rows_by_shape: dict[tuple[int, ...], list[int]] = {}
+        for row, cloud in enumerate(clouds):
+            rows_by_shape.setdefault(cloud.polynomials.shape, []).append(row)
+        device, pooled = self.signals.weight.device, []
+        for rows in rows_by_shape.values():
+            parts = zip(*(clouds[row] for row in rows), strict=True)
+            pooled.append(self._pool(*(torch.as_tensor(np.stack(p), device=device) for p in parts)))
+        return torch.cat(pooled)[np.concatenate(list(rows_by_shape.values())).argsort()]
+
+    def _pool(self, descriptions: Tensor, polynomials: Tensor) -> Tensor:
+        batch, columns, _, count = polynomials.shape
+        points = self.point(descriptions)
+        learned = self.signals(points)
+        learned = learned - learned.mean(dim=1, keepdim=True)
+        signals = torch.cat([descriptions[..., :_HEIGHTS], learned], dim=2) * (columns**0.5 / count)
+
+        courses = polynomials.flatten(1, 2) @ signals
+        each_column = self.column(2 * courses.reshape(batch, columns, -1))
+        first, second = torch.triu_indices(columns, columns, 1, device=signals.device)
+        products = polynomials[:, first, 0] * polynomials[:, second, 0]
+        ends = self.ends(each_column)
+        each_pair = self.pair(
+            torch.cat([4 * products @ signals, ends[:, first] + ends[:, second]], dim=2)
+        )
+        shape = signals.new_tensor([columns / 4, count / 200]).log().expand(batch, 2)
+        pooled = [
+            points.mean(dim=1),
+            each_column.mean(dim=1),
+            each_column.amax(dim=1),
+            each_pair.sum(dim=1) / max(len(first), 1),
+        ]
+        return torch.cat([*pooled, shape], dim=1)
+
+
+def _standard(values: np.ndarray) -> np.ndarray:
+    """Scale the values of all neighbours so that the points' own have mean 0 and deviation 1."""
+    own = values[:, 0]
+    return (values - own.mean()) / (own.std() if np.ptp(own) else 1.0)

@@ -1,0 +1,135 @@
+"""What the neural selector and classifier share: inputs, fitting, embeddings and the file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import asdict
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from mvela.nn import storage, training
+from mvela.nn.cases import SAMPLE, Cases, Inputs, as_table, prepared_samples
+from mvela.nn.network import EMBEDDING, Network
+from mvela.nn.views import Clouds, Maps, View
+from mvela.selection.tables import numbers
+
+_VIEWS = {view.__name__: view for view in (Maps, Clouds)}
+
+
+class NeuralModel(ABC):
+    """A network on samples, on features, or on both.
+
+    Its cases are a DataFrame with one row a case: a column "sample" for the view, and any columns
+    of features. A list of samples will do for a table, and one sample or one mapping for a row.
+
+    Parameters
+    ----------
+    view : Maps or Clouds, optional
+        How the network sees a sample. Without a view it takes features only.
+    epochs, batch_size, learning_rate, seed
+        Of AdamW. The rate rises to `learning_rate` and then falls to 0.
+    device : str, optional
+        As PyTorch names it; by default a CUDA GPU if there is one.
+    """
+
+    def __init__(
+        self,
+        view: View | None = None,
+        *,
+        epochs: int = 50,
+        batch_size: int = 64,
+        learning_rate: float = 0.005,
+        seed: int = 0,
+        device: str | None = None,
+    ) -> None:
+        if not isinstance(view, Maps | Clouds | None):
+            raise TypeError(f"view must be Maps(...), Clouds(...) or None, got {view!r}.")
+        self.view = view
+        self.settings = training.Settings(epochs, batch_size, learning_rate, seed)
+        self.device = training.chosen_device(device)
+        self.features: list[str] = []
+        self._outcomes: Any = None  # the names of the network's outputs, as JSON holds them
+        self._network: Network | None = None
+
+    @property
+    def network(self) -> Network:
+        if self._network is None:
+            raise ValueError(f"This {type(self).__name__} is not fitted; call fit or load.")
+        return self._network
+
+    def embed(self, cases: Cases) -> pd.DataFrame:
+        """Return the last hidden layer for each case, as columns to join to other features."""
+        names = [f"embedding.{unit}" for unit in range(EMBEDDING)]
+        return self._run(self.network.embed, cases).set_axis(names, axis=1)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the weights and the settings as a safetensors file, with a format version."""
+        header = {
+            "view": self.view and [type(self.view).__name__, asdict(self.view)],
+            "settings": asdict(self.settings),
+            "features": self.features,
+            "outcomes": self._outcomes,
+        }
+        storage.write(path, type(self).__name__, header, self.network.state_dict())
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], *, device: str | None = None) -> Self:
+        """Read a saved model. One from a newer mvela is refused."""
+        training.chosen_device(device)
+        with storage.reading(path, cls.__name__) as (header, weights):
+            view = header["view"] and _VIEWS[header["view"][0]](**header["view"][1])
+            model = cls(view, **header["settings"], device=device)
+            model.features, model._outcomes = list(header["features"]), header["outcomes"]
+            network = model._new_network(model.features, cls._count(model._outcomes))
+            network.load_state_dict(weights)
+        model._network = network.eval()
+        return model
+
+    @staticmethod
+    @abstractmethod
+    def _count(outcomes: Any) -> int:
+        """The number of the network's outputs."""
+
+    def _fit(
+        self,
+        table: pd.DataFrame,
+        outcomes: Any,
+        goal: training.Goal,
+        targets: Tensor,
+        first_scores: np.ndarray,
+        groups: Any,
+    ) -> Self:
+        features = [name for name in table.columns if name != SAMPLE]
+        if not all(isinstance(name, str) for name in features) or table.columns.has_duplicates:
+            raise ValueError(f"cases needs distinct text column names, got {list(table.columns)}.")
+        if self.view is None and not features:
+            raise ValueError(
+                "cases has no features; to learn from samples, give Clouds() or Maps()."
+            )
+        inputs = self._inputs(table, features)
+        network = self._new_network(features, len(first_scores))
+        network.start_from(inputs.features, first_scores)
+        training.train(network, goal, inputs, targets.to(self.device), groups, self.settings)
+        self.features, self._outcomes, self._network = features, outcomes, network
+        return self
+
+    def _new_network(self, features: list[str], outputs: int) -> Network:
+        with training.seeded(self.settings.seed):
+            return Network(self.view, len(features), outputs).to(self.device)
+
+    def _inputs(self, table: pd.DataFrame, features: list[str]) -> Inputs:
+        if len(table) == 0:
+            raise ValueError("cases is empty.")
+        if missing := [name for name in features if name not in table]:
+            raise ValueError(f"cases lacks features that the network was fitted on: {missing}.")
+        return Inputs(numbers("features", table[features]), prepared_samples(table, self.view))
+
+    def _run(self, forward: Callable[[Inputs], Tensor], cases: Cases) -> pd.DataFrame:
+        table = as_table(cases)
+        inputs = self._inputs(table, self.features)
+        found = training.in_batches(forward, inputs, self.settings.batch_size)
+        return pd.DataFrame(found.to("cpu", torch.float64).numpy(), table.index)
