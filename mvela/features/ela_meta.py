@@ -64,7 +64,7 @@ def _fit_models(landscape: Landscape, wanted: Collection[str]) -> Values:
     basis = polynomials.Basis.of(columns)
 
     linear = regress(columns, z)
-    values: Values = {"lin_simple.adj_r2": _adjusted_r2(linear.fit, len(z))}
+    values: Values = {"lin_simple.adj_r2": adjusted_r2(linear.fit, len(z))}
     if linear.fit.rank < len(z):
         slopes = linear.slopes * ((y.max() - y.min()) / (z.max() - z.min()))
         sizes = np.sort(np.abs(slopes))
@@ -80,7 +80,7 @@ def _fit_models(landscape: Landscape, wanted: Collection[str]) -> Values:
     fits = polynomials.fit_nested(basis, z, models, len(landscape.distinct.y))
     for model in models:
         values[f"{model}.adj_r2"] = (
-            _adjusted_r2(fits[model], len(z)) if model in fits else "the model is too large to fit"
+            adjusted_r2(fits[model], len(z)) if model in fits else "the model is too large to fit"
         )
     return values
 
@@ -95,9 +95,9 @@ def _quad_simple(columns: np.ndarray, curved: np.ndarray, z: np.ndarray) -> Valu
         condition = "no column has more than two values"
     elif fit.rank < len(z):
         condition = ratio(curvatures.max(), curvatures.min(), "a quadratic coefficient is 0")
-    return {"quad_simple.adj_r2": _adjusted_r2(fit, len(z)), "quad_simple.cond": condition}
+    return {"quad_simple.adj_r2": adjusted_r2(fit, len(z)), "quad_simple.cond": condition}
 
 
-def _adjusted_r2(fit: Fit, rows: int) -> float | str:
+def adjusted_r2(fit: Fit, rows: int) -> float | str:
     # The standardised y has the total sum of squares rows - 1, which cancels.
     return 1 - fit.squared_error / (rows - fit.rank) if fit.rank < rows else _TOO_FEW

@@ -60,6 +60,12 @@ def fit_nested(
     return fits
 
 
+def term_values(basis: Basis, model: str) -> np.ndarray:
+    """The terms of one of MODELS on all rows, shape (terms, rows)."""
+    terms, sizes = _terms(tuple(basis.degrees.tolist()))
+    return _multiply(basis.values, terms[: sizes[model]], 0, basis.values.shape[1])
+
+
 @lru_cache(maxsize=8)
 def _terms(degrees: tuple[int, ...]) -> tuple[np.ndarray, dict[str, int]]:
     """Return each term as two rows of the basis, and how many leading terms each model has."""
