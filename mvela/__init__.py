@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from mvela import benchmarks, features, report, study
+    from mvela import benchmarks, features, integrations, report, study
     from mvela.analysis import Recipe, analyze, analyze_many
     from mvela.features import Features
     from mvela.optimizer import Decision, Optimizer, Result, Trial, optimize
@@ -35,6 +35,7 @@ __all__ = [
     "benchmarks",
     "explain",
     "features",
+    "integrations",
     "optimize",
     "preprocess",
     "read_space",
@@ -52,6 +53,7 @@ _NAMES_BY_MODULE = {
     "analysis": ("Recipe", "analyze", "analyze_many"),
     "benchmarks": (),
     "features": ("Features",),
+    "integrations": (),
     "optimizer": ("Decision", "Optimizer", "Result", "Trial", "optimize"),
     "preprocessing": ("preprocess",),
     "problem": ("AllFailedError", "Problem", "Sample", "sample"),

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mvela import checks
+from mvela.evaluation import Outcome
 from mvela.features import Features
 from mvela.features.catalogue import Plan
 from mvela.features.computation import NO_ROWS, carry_out
@@ -12,7 +13,7 @@ from mvela.features.landscape import Box, Landscape
 from mvela.features.probing.probe import Probe
 from mvela.preprocessing import relaxed_points
 from mvela.problem import Problem, Sample
-from mvela.problem.objective import Outcome, evaluate
+from mvela.problem.objective import evaluate
 from mvela.space import Config, Layout, Number
 
 

@@ -12,6 +12,7 @@ from urllib.request import urlopen
 from platformdirs import user_data_path
 
 from mvela import checks
+from mvela.files import written_whole
 
 COMMIT = "efdab9072f63bd680396cd4b78b927c4a0caaad3"
 SOURCE = f"https://raw.githubusercontent.com/slds-lmu/yahpo_data/{COMMIT}"
@@ -65,9 +66,8 @@ def fetch_yahpo(
         target = folder / path
         if not (target.is_file() and _blob_id(target.read_bytes()) == BLOB_IDS[path]):
             target.parent.mkdir(parents=True, exist_ok=True)
-            partial = target.with_name(f"{target.name}.{os.getpid()}.part")
-            partial.write_bytes(_download(f"{source.rstrip('/')}/{path}", BLOB_IDS[path]))
-            partial.replace(target)
+            with written_whole(target) as file:
+                file.write(_download(f"{source.rstrip('/')}/{path}", BLOB_IDS[path]))
         if on_file:
             on_file(path)
     return folder

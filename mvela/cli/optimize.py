@@ -4,6 +4,8 @@ import contextlib
 import math
 import sys
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -38,6 +40,15 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
         click.option("--selector", type=FILE, help="A saved selector for auto."),
         click.option("--design", type=int, help="Space-filling evaluations before the solver."),
         click.option("--seed", type=int, default=seed, help="Makes the run repeatable."),
+        click.option("--noisy", is_flag=True, help="Values vary by chance; allow repeats."),
+        click.option("--workers", type=int, help="Evaluate in this many processes."),
+        click.option("--cluster", metavar="ADDRESS", help="Evaluate on this Dask scheduler."),
+        click.option("--time-limit", type=float, metavar="SECONDS", help="Start no trial later."),
+        click.option(
+            "--log",
+            type=NEW_FILE,
+            help="Add each trial to this file as it ends, and continue from it if it exists.",
+        ),
         click.option(
             "--output",
             "table",
@@ -182,15 +193,22 @@ def _run(
 def _optimize_with_progress(
     problem: "mvela.Problem", budget: int, options: dict[str, Any]
 ) -> "mvela.Result":
-    bar, best = progress_bar(), math.nan
+    bar, best, done = progress_bar(), math.nan, 0
     task = bar.add_task("Optimising", total=budget, note="")
 
     def advance(trial: "mvela.Trial", value: float) -> None:
-        nonlocal best
+        nonlocal best, done
         if math.isnan(best) or (value > best if problem.maximize else value < best):
             best = value
-        bar.update(task, advance=1, note=f"best {best:.6g}")
+        done = max(done + 1, trial.id + 1 - (options["workers"] or 1))  # a log has the rest
+        bar.update(task, completed=done, note=f"best {best:.6g}")
 
-    # What the objective prints goes to standard error, so that the result can be piped.
-    with contextlib.redirect_stdout(sys.stderr), bar:
-        return mvela.optimize(problem, budget, callback=advance, **options)
+    quiet = replace(problem, objective=partial(_printing_to_stderr, problem.objective))
+    with bar:
+        return mvela.optimize(quiet, budget, callback=advance, **options)
+
+
+def _printing_to_stderr(objective: Callable[[Any], Any], config: Any) -> Any:
+    """So that the result can be piped, also when the objective runs in a worker."""
+    with contextlib.redirect_stdout(sys.stderr):
+        return objective(config)

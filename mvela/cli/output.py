@@ -26,6 +26,7 @@ _HIGHLIGHTS = {
 }
 _STOPS = {
     "budget": "the budget is spent",
+    "time": "the time is up",
     "exhausted": "the space is exhausted",
     "interrupted": "the run was interrupted",
 }
@@ -66,10 +67,20 @@ def as_text(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> s
         lines += ["", f"{len(errors)} evaluations failed, the first with:"]
         lines.append(textwrap.indent(errors[0].rstrip(), "  "))
 
+    evaluating = _evaluation_seconds(result, earlier)
+    lines += [
+        "",
+        f"Time: {evaluating:.1f} s in the objective, {result.overhead_seconds:.1f} s in mvela",
+    ]
+
     stop = _STOPS[result.stop_reason or "interrupted"]
     lines += ["", f"Best of {len(history)} evaluations ({stop}): {result.best_value:.6g}"]
     lines += [f"  {name} = {value!r}" for name, value in (result.best_config or {}).items()]
     return printable("\n".join(lines))
+
+
+def _evaluation_seconds(result: "mvela.Result", earlier: int) -> float:
+    return sum(seconds for seconds in result.history.seconds[earlier:].tolist() if seconds > 0)
 
 
 def _paragraph(text: str) -> list[str]:
@@ -87,6 +98,8 @@ def as_json(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> s
         "warm_start": earlier,
         "failed": int(result.history.failed.sum()),
         "stop_reason": result.stop_reason,
+        "evaluation_seconds": _evaluation_seconds(result, earlier),
+        "overhead_seconds": result.overhead_seconds,
         "decisions": [asdict(decision) for decision in result.decisions],
         "features": without_nan(dict(features)),
         "undefined": features.undefined,

@@ -1,24 +1,29 @@
 """Ask and tell: budget, direction, failures, repeats and forbidden points, handled once."""
 
 import math
+import time
 import uuid
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from mvela import checks
+from mvela.evaluation import Outcome
 from mvela.optimizer.records import Result, Trial
 from mvela.optimizer.schedule import DESIGN, make_schedule
 from mvela.problem import Sample
 from mvela.problem.designs import legal_points
-from mvela.problem.objective import Outcome
+from mvela.problem.run_log import RunLog
 from mvela.solvers import Solver, solver_class
 from mvela.solvers.random import DesignSolver
 from mvela.space import Layout
+from mvela.space.records import encode_configs
 
 if TYPE_CHECKING:
     from mvela.selection import Selector
@@ -40,8 +45,9 @@ class _Asked(NamedTuple):
 class Optimizer:
     """The loop of `mvela.optimize`, for callers who run the evaluations themselves.
 
-    The parameters are those of `optimize`, and `maximize`, which by default is False or the warm
-    start's direction. Without a budget the loop is open-ended, and `auto` plans for 100.
+    The parameters are those of `optimize` and of `Problem`. By default `maximize` is False or the
+    warm start's direction. Without a budget the loop is open-ended, and `auto` plans for 100.
+    Several trials may be outstanding, and told in any order. Threads must take turns.
 
     Examples
     --------
@@ -66,36 +72,52 @@ class Optimizer:
         selector: "Selector | None" = None,
         design: int | None = None,
         seed: int | None = None,
+        noisy: bool = False,
+        log: str | PathLike[str] | None = None,
+        name: str | None = None,
     ) -> None:
+        started = time.perf_counter()
         self._layout = Layout(space)
         self._budget = None if budget is None else checks.whole_number("budget", budget, 1)
         start = _warm_trials(self._layout, warm_start, maximize)
         self._maximize = start.maximize
         self._schedule = make_schedule(solver, selector, portfolio, self._budget, design, start)
         seed = None if seed is None else checks.whole_number("seed", seed, 0)
+        self._noisy = checks.flag("noisy", noisy)
+        self._experience = None if earlier is None else _experience(self._layout, earlier)
+        self._log = None if log is None else RunLog(Path(log), self._layout, self._maximize, name)
+
+        self._told: list[_Asked] = []
+        self._outcomes: list[Outcome] = []
+        self._seen: set[bytes] = set()
+        for known in (start, self._log.resumed) if self._log else (start,):
+            self._told += map(_Asked, known.points, known.proposers)
+            self._outcomes += map(Outcome, known.values.tolist(), known.errors, known.seconds)
+            self._seen.update(point.tobytes() for point in known.masked)
+        self._asked = len(self._told) - len(start)
+
+        # A resumed run gets other random numbers, or it would draw its first points again.
         self._entropy = np.random.SeedSequence(seed).entropy
+        self._resumed_at = (self._asked,) if self._asked else ()
         self._rng = np.random.default_rng(self._seed_for("loop"))
         self._random = legal_points(self._layout, _FALLBACK_DRAWS, "random", self._rng)
         self._walk = self._layout.walk(self._rng)
-
-        self._told = [_Asked(*pair) for pair in zip(start.points, start.proposers, strict=True)]
-        self._outcomes = list(map(Outcome, start.values.tolist(), start.errors, start.seconds))
-        self._seen = {point.tobytes() for point in start.masked}
         self._pending: dict[int, _Asked] = {}
         self._run = uuid.uuid4().hex
-        self._asked = 0
         self._solvers: dict[str, Solver] = {}
         self._informed: dict[str, int] = {}  # how much of the history each solver knows
         self._exhausted = False
-        self._experience = None if earlier is None else _experience(self._layout, earlier)
         self._starts = self._experience.starts() if self._experience else []
+        self._overhead = time.perf_counter() - started
 
     def ask(self) -> Trial | None:
         """Return a new, legal configuration, or None once the budget or the space is used up."""
-        if self._stop_reason():
+        if self.stop_reason:
             return None
+        started = time.perf_counter()
         name = self._schedule.proposer(self._asked, lambda: self.history)
         found = self._next_start() or self._propose(name) or self._any_unseen()
+        self._overhead += time.perf_counter() - started
         if found is None:
             self._exhausted = True
             return None
@@ -111,9 +133,15 @@ class Optimizer:
         checks.instance_of("trial", trial, Trial)
         if trial.run != self._run or trial.id not in self._pending:
             raise ValueError(f"Trial {trial.id} was already told, or was not asked for here.")
-        outcome = value if isinstance(value, Outcome) else Outcome.of(value, seconds)
-        self._told.append(self._pending.pop(trial.id))
-        self._outcomes.append(outcome)
+        outcome = value if isinstance(value, Outcome) else Outcome.of(value, float(seconds))
+        self._record(self._pending.pop(trial.id), outcome)
+
+    def add(self, config: Mapping[str, Any], value: Any, *, seconds: float = math.nan) -> None:
+        """Record an evaluation that was not asked for. It counts towards the budget."""
+        [point] = encode_configs(self._layout, [config])
+        self._seen.add(self._layout.mask(point).tobytes())
+        self._asked += 1
+        self._record(_Asked(point, "records"), Outcome.of(value, float(seconds)))
 
     @property
     def history(self) -> Sample:
@@ -122,20 +150,33 @@ class Optimizer:
         points, proposers = [asked.point for asked in told], [asked.proposer for asked in told]
         return Sample.from_outcomes(self._layout, points, self._outcomes, proposers, self._maximize)
 
+    @property
+    def stop_reason(self) -> str | None:
+        """Why `ask` gives no more trials: "budget" or "exhausted"; None while it does."""
+        if self._exhausted:
+            return "exhausted"
+        return "budget" if self._asked >= (self._budget or math.inf) else None
+
     def result(self) -> Result:
         """Return the outcome so far."""
         made = tuple(d for d in self._schedule.decisions if d.evaluations < self._asked)
         history = self.history
         weights = [] if self._experience is None else self._experience.weights(history).tolist()
-        return Result(history, made, self._stop_reason(), tuple(weights))
+        return Result(history, made, self.stop_reason, tuple(weights), self._overhead, self._noisy)
 
-    def _stop_reason(self) -> str | None:
-        if self._exhausted:
-            return "exhausted"
-        return "budget" if self._asked == self._budget else None
+    def _record(self, asked: _Asked, outcome: Outcome) -> None:
+        self._told.append(asked)
+        self._outcomes.append(outcome)
+        if self._log:
+            started = time.perf_counter()
+            self._log.append(asked.point, outcome, asked.proposer)
+            self._overhead += time.perf_counter() - started
+
+    def _is_welcome(self, masked: np.ndarray) -> bool:
+        return self._noisy or masked.tobytes() not in self._seen
 
     def _seed_for(self, purpose: str) -> int:
-        key = (zlib.crc32(purpose.encode()),)
+        key = (zlib.crc32(purpose.encode()), *self._resumed_at)
         return int(np.random.SeedSequence(self._entropy, spawn_key=key).generate_state(1)[0] >> 1)
 
     def _informed_solver(self, name: str) -> Solver:
@@ -148,6 +189,7 @@ class Optimizer:
                 else solver_class(name)(self._layout, self._budget, seed)
             )
             self._solvers[name].learn_from(self._experience)
+            self._solvers[name].may_repeat = self._noisy
             self._informed[name] = 0
         solver = self._solvers[name]
         for row in range(self._informed[name], len(self._told)):
@@ -173,7 +215,7 @@ class Optimizer:
             masked = self._layout.mask(proposal.point)
             if self._layout.is_forbidden(masked):
                 solver.tell(proposal.point, math.inf, proposal.handle)
-            elif masked.tobytes() in self._seen:
+            elif not self._is_welcome(masked):
                 solver.discard(proposal.handle)
             else:
                 proposer = self._schedule.method if name == DESIGN else name
@@ -187,7 +229,7 @@ class Optimizer:
             if source is afresh:
                 self._walk = afresh
             for point in source:
-                if (masked := self._layout.mask(point)).tobytes() not in self._seen:
+                if self._is_welcome(masked := self._layout.mask(point)):
                     return _Asked(point, "fallback"), masked
         return None
 

@@ -1,6 +1,7 @@
 """What the loop hands out."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -37,20 +38,31 @@ class Result:
         The warm start, then each new trial.
     decisions : tuple of Decision
     stop_reason : str or None
-        "budget", "exhausted" (no unseen configuration is left) or "interrupted" (Ctrl-C).
-        None while an `Optimizer` can still go on.
+        "budget", "time", "callback", "exhausted" (no unseen configuration is left) or
+        "interrupted" (Ctrl-C). None while an `Optimizer` can still go on.
     earlier_weights : tuple of float
         How far each earlier run proved like this problem. They add up to less than 1.
+    overhead_seconds : float
+        The time that choosing and recording trials took. The objective's is in `history.seconds`.
+    noisy : bool
     """
 
     history: Sample
     decisions: tuple[Decision, ...]
     stop_reason: str | None
     earlier_weights: tuple[float, ...] = ()
+    overhead_seconds: float = 0.0
+    noisy: bool = False
 
-    @property
+    @cached_property
     def _best_row(self) -> int | None:
-        return None if self.history.failed.all() else int(np.nanargmin(self.history.costs))
+        if self.history.failed.all():
+            return None
+        if self.noisy:
+            from mvela.solvers.gp.model import best_on_average
+
+            return best_on_average(self.history)
+        return int(np.nanargmin(self.history.costs))
 
     @property
     def best_config(self) -> Config | None:
@@ -60,9 +72,14 @@ class Result:
 
     @property
     def best_value(self) -> float:
-        """Its value; NaN if no trial has succeeded."""
-        row = self._best_row
-        return np.nan if row is None else float(self.history.values[row])
+        """Its value, which in a noisy run is its mean; NaN if no trial has succeeded."""
+        row, history = self._best_row, self.history
+        if row is None:
+            return np.nan
+        if not self.noisy:
+            return float(history.values[row])
+        repeats = [point.tobytes() == history.masked[row].tobytes() for point in history.masked]
+        return float(np.nanmean(history.values[repeats]))
 
     def __repr__(self) -> str:
         return (

@@ -1,24 +1,34 @@
 """Run the loop on a problem."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from mvela import checks
+from mvela.evaluation import Outcome, evaluate_one
 from mvela.optimizer.loop import Optimizer
 from mvela.optimizer.records import Result, Trial
 from mvela.problem import AllFailedError, Problem, Sample
-from mvela.problem.objective import evaluate_one
+from mvela.problem.run_log import sole_writer
 from mvela.problem.samples import MAX_FAILURES_WITHOUT_SUCCESS
+from mvela.workers import Lost, Workers, check_workers, open_workers
 
 if TYPE_CHECKING:
     from mvela.selection import Selector
 
+Callback = Callable[[Trial, float], object]
+
 
 def optimize(
     problem: Problem,
-    budget: int,
+    budget: int | None,
     *,
     solver: str = "auto",
     portfolio: Sequence[str] | None = None,
@@ -27,15 +37,21 @@ def optimize(
     selector: "Selector | None" = None,
     design: int | None = None,
     seed: int | None = None,
-    callback: Callable[[Trial, float], object] | None = None,
+    noisy: bool = False,
+    log: str | PathLike[str] | None = None,
+    time_limit: float | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+    callback: Callback | None = None,
 ) -> Result:
     """Optimise a problem.
 
     Parameters
     ----------
     problem : Problem
-    budget : int
-        The number of new evaluations, failed ones and the design included.
+    budget : int or None
+        The number of evaluations, with failed ones, the design and those already in the log.
+        None needs a time limit.
     solver : {"auto", "gp", "smac", "optuna", "pymoo", "random"}
         "auto" starts with "gp", and at checkpoints lets the selector choose, from the features of
         the trials so far, who continues. Solvers joined as in "gp+smac" take turns.
@@ -52,9 +68,21 @@ def optimize(
         The number of space-filling evaluations before a solver takes over. By default none for a
         named solver, and what the selector's recipe says for "auto".
     seed : int, optional
-        The same seed repeats the run, also in another process.
+        The same seed repeats a run without workers, also in another process.
+    noisy : bool
+        Whether a configuration can give different values. It may then be evaluated again, and the
+        best one is judged by a model of all trials, not by its luckiest value.
+    log : path, optional
+        A file that gets each trial as it ends. The same call again continues from it.
+    time_limit : float, optional
+        Seconds after which no evaluation starts. Those under way are finished.
+    workers : int, optional
+        Evaluate in this many local processes.
+    cluster : str, Dask cluster or Dask client, optional
+        Evaluate on its threads instead. A string is the scheduler's address.
     callback : callable, optional
         Called after each evaluation with the trial and its value, which is NaN for a failure.
+        Raising `StopIteration` ends the run.
 
     Returns
     -------
@@ -68,35 +96,102 @@ def optimize(
         and any other exception that ends the run carries the trials as its attribute `history`.
     """
     checks.instance_of("problem", problem, Problem)
-    if callback is not None and not callable(callback):
-        raise TypeError(f"callback must be a function, got {callback!r}.")
-    optimizer = Optimizer(
-        problem.space,
-        checks.whole_number("budget", budget, 1),
-        maximize=problem.maximize,
-        solver=solver,
-        portfolio=portfolio,
-        warm_start=warm_start,
-        earlier=earlier,
-        selector=selector,
-        design=design,
-        seed=seed,
-    )
-    succeeded = warm_start is not None and not warm_start.failed.all()
+    if budget is None and time_limit is None:
+        raise TypeError("budget must be a whole number, unless there is a time_limit; got None.")
+    check_workers(workers, cluster)
+    watch = _Watch(time_limit, callback)
+    evaluate = partial(evaluate_one, problem.objective, problem.vectorized)
+    with ExitStack() as stack:
+        if log is not None:
+            stack.enter_context(sole_writer(Path(log)))
+        optimizer = Optimizer(
+            problem.space,
+            budget,
+            maximize=problem.maximize,
+            solver=solver,
+            portfolio=portfolio,
+            warm_start=warm_start,
+            earlier=earlier,
+            selector=selector,
+            design=design,
+            seed=seed,
+            noisy=noisy,
+            log=log,
+            name=problem.name,
+        )
+        watch.succeeded = not optimizer.history.failed.all()
+        try:
+            if cluster is None and workers in (None, 1):
+                while watch.goes_on() and (trial := optimizer.ask()):
+                    watch.record(optimizer, trial, evaluate(dict(trial.config)))
+            else:
+                with open_workers(evaluate, workers, cluster) as pool:
+                    _run_in_parallel(optimizer, pool, watch)
+        except KeyboardInterrupt:
+            return replace(optimizer.result(), stop_reason="interrupted")
+        except BaseException as error:
+            error.history = optimizer.history  # type: ignore[attr-defined]
+            raise
+    result = optimizer.result()
+    if len(result.history) and not watch.succeeded:
+        raise AllFailedError(result.history)
+    return replace(result, stop_reason=result.stop_reason or watch.stop_reason)
+
+
+class _Watch:
+    """Records outcomes, and knows the reasons to stop that the optimizer does not."""
+
+    def __init__(self, time_limit: float | None, callback: Callback | None) -> None:
+        if callback is not None and not callable(callback):
+            raise TypeError(f"callback must be a function, got {callback!r}.")
+        if time_limit is not None and not (
+            isinstance(time_limit, Real) and 0 < float(time_limit) < math.inf
+        ):
+            raise ValueError(
+                f"time_limit must be a positive number of seconds, got {time_limit!r}."
+            )
+        self._deadline, self._callback = time.monotonic() + (time_limit or math.inf), callback
+        self._failures = 0
+        self.succeeded = False
+        self.stop_reason: str | None = None
+
+    def goes_on(self) -> bool:
+        if self.stop_reason is None and time.monotonic() >= self._deadline:
+            self.stop_reason = "time"
+        hopeless = not self.succeeded and self._failures >= MAX_FAILURES_WITHOUT_SUCCESS
+        return not (self.stop_reason or hopeless)
+
+    def record(self, optimizer: Optimizer, trial: Trial, outcome: Outcome) -> None:
+        optimizer.tell(trial, outcome)
+        self.succeeded |= outcome.error is None
+        self._failures += outcome.error is not None
+        if self._callback:
+            try:
+                self._callback(trial, outcome.value)
+            except StopIteration:
+                self.stop_reason = "callback"
+
+
+def _run_in_parallel(optimizer: Optimizer, pool: Workers, watch: _Watch) -> None:
+    """Give each worker a new trial as soon as it is free, chosen in the light of all results."""
+
+    def next_outcome(wait: bool) -> tuple[Trial, Outcome] | None:
+        finished = pool.next_result(wait)
+        if finished and isinstance(finished[1], Lost):
+            return finished[0], Outcome(math.nan, finished[1].message)
+        return finished
+
     try:
-        while trial := optimizer.ask():
-            outcome = evaluate_one(problem, dict(trial.config))
-            optimizer.tell(trial, outcome)
-            if callback:
-                callback(trial, outcome.value)
-            succeeded = succeeded or not math.isnan(outcome.value)
-            if not succeeded and trial.id + 1 == MAX_FAILURES_WITHOUT_SUCCESS:
-                break
-    except KeyboardInterrupt:
-        return replace(optimizer.result(), stop_reason="interrupted")
-    except BaseException as error:
-        error.history = optimizer.history  # type: ignore[attr-defined]
-        raise
-    if not succeeded:
-        raise AllFailedError(optimizer.history)
-    return optimizer.result()
+        while True:
+            asked = pool.busy < pool.capacity() and watch.goes_on() and optimizer.ask()
+            if asked:
+                pool.submit(asked.config, asked)
+            elif not pool.busy:
+                return
+            finished = next_outcome(wait=not asked)
+            while finished:
+                watch.record(optimizer, *finished)
+                finished = next_outcome(wait=False)
+    finally:  # whatever ends the run, keep what has already been paid for
+        while finished := next_outcome(wait=False):
+            optimizer.tell(*finished)

@@ -111,15 +111,20 @@ def make_schedule(
             raise ValueError(
                 f"design ({design}) exceeds the budget ({budget}) that it counts against."
             )
+    check_solver(solver, selector, portfolio)
     if solver != "auto":
-        members(solver, also=["auto"])
-        if selector is not None or portfolio is not None:
-            raise ValueError(f'selector and portfolio need solver="auto", got {solver!r}.')
         return Schedule(solver, design or 0)
     if portfolio is not None and len(portfolio := checks.names("portfolio", portfolio)) == 1:
         members(portfolio[0], "solver in portfolio")
         return Schedule(portfolio[0], design or 0)
     return AutoSchedule(selector, portfolio, budget, design, warm_start)
+
+
+def check_solver(solver: str, selector: "Selector | None", portfolio: Sequence[str] | None) -> None:
+    if solver != "auto":
+        members(solver, also=["auto"])
+        if selector is not None or portfolio is not None:
+            raise ValueError(f'selector and portfolio need solver="auto", got {solver!r}.')
 
 
 def _load(solver: str, what: str = "solver") -> None:

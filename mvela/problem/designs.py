@@ -8,7 +8,8 @@ import numpy as np
 from scipy.stats import qmc
 
 from mvela import checks
-from mvela.problem.objective import Outcome, Problem, evaluate
+from mvela.evaluation import Outcome
+from mvela.problem.objective import Problem, evaluate
 from mvela.problem.samples import MAX_FAILURES_WITHOUT_SUCCESS, AllFailedError, Sample
 from mvela.space import Layout
 

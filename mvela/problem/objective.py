@@ -1,41 +1,15 @@
-"""A space with its objective, and calls to it that record a failure instead of raising it."""
+"""A space with its objective."""
 
-import math
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from mvela import checks
+from mvela.evaluation import Outcome, call_batch, evaluate_one
 from mvela.space import Config, Layout
-
-
-class Outcome(NamedTuple):
-    """What one evaluation gave. A failure has the value NaN and an error."""
-
-    value: float
-    error: str | None = None
-    seconds: float = math.nan
-
-    @classmethod
-    def of(cls, returned: Any, seconds: float = math.nan) -> "Outcome":
-        """Judge what an objective returned or raised: only one finite number is a success."""
-        if isinstance(returned, float) and math.isfinite(returned):
-            # The usual case, without the named tuple's constructor: some sets make a million calls.
-            return tuple.__new__(cls, (float(returned), None, seconds))
-        if isinstance(returned, BaseException):
-            return cls(math.nan, "".join(traceback.format_exception(returned)), seconds)
-        try:
-            value = float(returned.item() if isinstance(returned, np.ndarray) else returned)
-        except (TypeError, ValueError, OverflowError):
-            value = math.nan
-        if math.isfinite(value):
-            return cls(value, None, seconds)
-        return cls(math.nan, f"The value {returned!r} is not a finite number.", seconds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +22,8 @@ class Problem:
         It is only read: mvela never draws from it or reseeds it.
     objective : callable
         From a dict of the active parameters' plain Python values to a float. An exception, or
-        anything but a finite number, counts as a failed evaluation. It is taken to be
-        deterministic, so no configuration is evaluated twice.
+        anything but a finite number, counts as a failed evaluation. Unless a run is told that it
+        is `noisy`, no configuration is evaluated twice.
     name : str, optional
     maximize : bool
         Whether higher values are better.
@@ -77,7 +51,7 @@ def evaluate(problem: Problem, configs: list[Config]) -> Iterator[Outcome]:
     if problem.vectorized and len(configs) > 1:
         started = time.perf_counter()
         try:
-            values = _call_batch(problem, [dict(config) for config in configs])
+            values = call_batch(problem.objective, [dict(config) for config in configs])
         except Exception:  # single calls below find the rows at fault and save the others
             pass
         else:
@@ -85,24 +59,4 @@ def evaluate(problem: Problem, configs: list[Config]) -> Iterator[Outcome]:
             yield from (Outcome.of(value, seconds) for value in values)
             return
     for config in configs:
-        yield evaluate_one(problem, config)
-
-
-def evaluate_one(problem: Problem, config: Config) -> Outcome:
-    started = time.perf_counter()
-    try:
-        value = (
-            _call_batch(problem, [config])[0] if problem.vectorized else problem.objective(config)
-        )
-    except Exception as error:
-        value = error
-    return Outcome.of(value, time.perf_counter() - started)
-
-
-def _call_batch(problem: Problem, configs: list[Config]) -> list[Any]:
-    values = np.ravel(problem.objective(configs)).tolist()
-    if len(values) != len(configs):
-        raise ValueError(
-            f"The vectorized objective gave {len(values)} values for {len(configs)} configurations."
-        )
-    return values
+        yield evaluate_one(problem.objective, problem.vectorized, config)

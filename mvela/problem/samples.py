@@ -10,7 +10,7 @@ import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from mvela import checks
-from mvela.problem.objective import Outcome
+from mvela.evaluation import Outcome
 from mvela.space import Config, Layout, Number
 from mvela.space.records import encode_configs
 

@@ -8,8 +8,8 @@ from statistics import fmean
 
 import numpy as np
 
+from mvela.evaluation import Outcome
 from mvela.problem import Sample, Source
-from mvela.problem.objective import Outcome
 from mvela.readers.inference import SWITCH, infer_space
 from mvela.readers.runs import (
     FAILED,

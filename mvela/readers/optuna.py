@@ -89,18 +89,24 @@ def _log_from_trials(
 ) -> Log:
     check_size(len(trials))
     index, log = _empty_log(kind, [direction.name for direction in directions], metrics, request)
-    distributions: dict[str, dict[str, Any]] = defaultdict(dict)
     for trial in trials:
         value = trial.values[index] if trial.values else None
         config = {name: plain(setting) for name, setting in trial.params.items()}
         log.runs.append(_run(trial.number, trial.state.name, value, config))
+    log.declared = declared_ranges(trials)
+    return log
+
+
+def declared_ranges(trials: list[Any]) -> dict[str, list[dict[str, Any]]]:
+    """Each different range that these trials declare for each parameter."""
+    distributions: dict[str, dict[str, Any]] = defaultdict(dict)
+    for trial in trials:
         for name, distribution in trial.distributions.items():
             distributions[name][repr(distribution)] = distribution
-    log.declared = {
+    return {
         name: [_range(type(each).__name__, vars(each)) for each in found.values()]
         for name, found in distributions.items()
     }
-    return log
 
 
 def _empty_log(

@@ -15,9 +15,11 @@ from ConfigSpace import ConfigurationSpace
 
 from mvela import checks
 from mvela.problem import Sample
+from mvela.problem.run_log import SIGNATURE
 from mvela.readers import optuna, smac, tables
 from mvela.readers.assembly import assemble
 from mvela.readers.exports import log_from_table
+from mvela.readers.run_log import log_from_run
 from mvela.readers.runs import Log, Request, check_size
 from mvela.readers.spaces import read_space
 
@@ -48,8 +50,8 @@ def read_trials(
     Parameters
     ----------
     source : path, DataFrame, Optuna study, fitted scikit-learn search or its `cv_results_`
-        The path of an Optuna database or journal, a SMAC output folder, or a CSV, TSV, xlsx or
-        Parquet table.
+        The path of an Optuna database or journal, a SMAC output folder, a run log of mvela's, or a
+        CSV, TSV, xlsx or Parquet table.
     space : ConfigurationSpace or path, optional
         By default the one that the source stores, or else one inferred from the trials.
     objective : str, optional
@@ -137,6 +139,8 @@ def _log_from_path(path: Path, request: Request) -> Log:
     for signature, cause in _REFUSED.items():
         if start.startswith(signature):
             raise ValueError(cause)
+    if start.startswith(SIGNATURE):
+        return log_from_run(path, request)
     if start.startswith(b'{"op_code"'):
         return optuna.log_from_journal(path, request)
     if path.suffix.lower() in (".json", ".jsonl"):

@@ -1,8 +1,6 @@
 """A fitted cost model as plain data, and its file format."""
 
-import io
 import json
-import os
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -13,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from mvela.analysis import Recipe
+from mvela.files import written_whole
 from mvela.models.forest import Forest
 from mvela.selection.familiarity import Familiarity
 
@@ -73,12 +72,9 @@ def write(path: Path, model: CostModel, recipe: Recipe, settings: dict[str, Any]
         "margin": model.margin,
         "radius": model.radius,
     }
-    content = io.BytesIO()
     arrays = {"mean_costs": model.mean_costs, "ranges": model.ranges, **vars(model.forest)}
-    np.savez_compressed(content, header=json.dumps(header), known=model.known.cases, **arrays)
-    partial = path.with_name(f"{path.name}.{os.getpid()}.part")
-    partial.write_bytes(content.getvalue())
-    partial.replace(path)
+    with written_whole(path) as file:
+        np.savez_compressed(file, header=json.dumps(header), known=model.known.cases, **arrays)
 
 
 def read(path: Path) -> tuple[CostModel, Recipe, dict[str, Any]]:

@@ -18,6 +18,8 @@ class Proposal(NamedTuple):
 class Solver:
     """A solver only proposes: budget, direction, failures and repeats are the loop's business."""
 
+    may_repeat = False  # set by the loop for a noisy objective
+
     def ask(self) -> Proposal | None:
         """Propose a point, or None once the solver has given up."""
         raise NotImplementedError

@@ -20,11 +20,7 @@ class OptunaSolver(Solver):
 
     def ask(self) -> Proposal:
         trial = self._study.ask()
-        point = np.full(len(self._distributions), np.nan)
-        for column, name in enumerate(self._layout.names):
-            if self._layout.is_active(column, point):
-                point[column] = suggest(trial, name, self._distributions[column])
-        return Proposal(point, trial)
+        return Proposal(suggested_point(trial, self._layout, self._distributions), trial)
 
     def tell(self, point: np.ndarray, cost: float, handle: optuna.Trial | None = None) -> None:
         # Failures are told as infinity, because TPE ignores failed trials and would return to them.
@@ -53,6 +49,15 @@ def distribution_of(parameter: Parameter) -> distributions.BaseDistribution:
     if parameter.ordered:
         return distributions.IntDistribution(0, parameter.size - 1)
     return distributions.CategoricalDistribution(range(parameter.size))
+
+
+def suggested_point(trial: optuna.Trial, layout: Layout, kinds: list[Any]) -> np.ndarray:
+    """Ask for parents first, and only for active children."""
+    point = np.full(len(kinds), np.nan)
+    for column, name in enumerate(layout.names):
+        if layout.is_active(column, point):
+            point[column] = suggest(trial, name, kinds[column])
+    return point
 
 
 def suggest(trial: optuna.Trial, name: str, kind: Any) -> Any:

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from mvela import checks
 from mvela.study.definition import Study
+from mvela.study.dispatch import results_of
+from mvela.study.execution import carry_out
 from mvela.study.store import Store
 from mvela.study.tasks import Row, Task, stable_hash
-from mvela.study.workers import open_workers, results_of
+from mvela.workers import check_workers, open_workers
 
 StudyLike = Study | str | PathLike[str]
 _COLUMNS = ("task", "error", "seconds", "versions")
@@ -69,10 +70,7 @@ def run(
     on_progress : callable, optional
         Called with the status at the start and after each result.
     """
-    if workers is not None:
-        checks.whole_number("workers", workers, 1)
-        if cluster is not None:
-            raise ValueError("Give workers or cluster, not both: a cluster has its own workers.")
+    check_workers(workers, cluster)
     study = Study.load(study)
     jobs, store = _jobs(study, shard), Store(study.folder)
     new_meanings = store.unrecorded(study.meanings)
@@ -85,7 +83,7 @@ def run(
             study.check()
         store.record(new_meanings)
         try:
-            with open_workers(workers, cluster) as pool:
+            with open_workers(carry_out, workers, cluster, threads=1) as pool:
                 for rows in results_of(missing, pool):
                     store.add(rows)
                     ledger.enter(rows)

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
+from mvela.files import written_whole
 from mvela.study.tasks import Row
 
 FORMAT_VERSION = 1
@@ -106,12 +107,9 @@ class Store:
     def _write(self, part: str, suffix: str, write: Callable[[BinaryIO], object]) -> Path:
         path = self.folder / part / f"{uuid.uuid4().hex}{suffix}"
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.stem}.part")  # hidden from readers of the folder
-        with partial.open("wb") as file:
+        with written_whole(path) as file:
             write(file)
-            file.flush()
-            os.fsync(file.fileno())
-        return partial.replace(path)
+        return path
 
 
 def _read_meanings(path: Path) -> dict[str, Any]:

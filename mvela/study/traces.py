@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 
+from mvela.evaluation import Outcome
 from mvela.problem import Problem, Sample
-from mvela.problem.objective import Outcome
 from mvela.problem.samples import with_trial_columns
 from mvela.space import Layout, Number
 from mvela.study.tasks import Row

@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from mvela.features.threads import one_blas_thread
 from mvela.models.embedding import embed
 from mvela.models.gp import GaussianProcess, Hyper, fit_hyper
+from mvela.models.warping import warped
+from mvela.problem import Sample
 from mvela.space.cube import Cube
 
 MAX_ROWS = 300
@@ -35,3 +38,13 @@ class Fitter:
             self._hyper = fit_hyper(X, y, groups, self._hyper)
             self._due = trials + 1 + trials // 10
         return GaussianProcess(X, y, groups, self._hyper)
+
+
+def best_on_average(trials: Sample) -> int:
+    """The successful trial that is best once noise is taken out, with a margin for doubt."""
+    successes = np.flatnonzero(~trials.failed)
+    rows = successes[modelled_rows(trials.costs[successes])]
+    X, groups = coordinates(Cube(trials.layout), trials.masked[rows])
+    with one_blas_thread():
+        mean, deviation = Fitter().fit(X, warped(trials.costs[rows]), groups, len(rows)).predict(X)
+    return int(rows[np.argmin(mean + deviation)])

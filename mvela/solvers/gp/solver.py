@@ -87,7 +87,7 @@ class GpSolver(Solver):
             gains = log_improvement(
                 expected(candidates) + scale * mean, scale * deviation * _CAUTION, best
             )
-            known = [row.tobytes() in self._seen for row in masked]
+            known = [not self.may_repeat and row.tobytes() in self._seen for row in masked]
             return np.where(self._layout.is_forbidden(masked) | known, -np.inf, gains)
 
         leaders = points[np.argsort(fitted)[:_LEADERS]]

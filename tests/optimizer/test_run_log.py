@@ -1,0 +1,181 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import ConfigSpace as cs
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import mvela
+from mvela.cli import main
+from mvela.solvers import SOLVERS
+from tests.spaces import Recorder, random_space, svm_loss, svm_problem, svm_space
+
+STORED = Path(__file__).parents[1] / "stored" / "run-log-1.jsonl"
+JOB = """
+import json, sys, time
+import ConfigSpace as cs
+import mvela
+
+def objective(config):
+    with open("calls", "a") as calls:
+        calls.write(json.dumps(config) + "\\n")
+    time.sleep(0.01)
+    return config["x"] * config["k"]
+
+space = cs.ConfigurationSpace({"x": (0.0, 1.0), "k": (1, 5)})
+problem = mvela.Problem(space, objective)
+mvela.optimize(problem, 150, solver="random", seed=0, log="run.jsonl", workers=int(sys.argv[1]))
+"""
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "run.jsonl"
+
+
+def interrupt_after(count):
+    def callback(trial, value):
+        if trial.id + 1 == count:
+            raise KeyboardInterrupt
+
+    return callback
+
+
+@pytest.mark.parametrize("solver", ["auto", *SOLVERS])
+def test_an_interrupted_run_resumes_without_a_repeat_a_prompt_or_a_stray_file(
+    solver, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delattr("builtins.input")
+    objective = Recorder(svm_loss)
+    problem, options = mvela.Problem(svm_space(), objective), {"solver": solver, "seed": 0}
+    first = mvela.optimize(problem, 30, log="run", callback=interrupt_after(13), **options)
+    rest, again = (mvela.optimize(problem, 30, log="run", **options) for _ in range(2))
+    assert (first.stop_reason, rest.stop_reason) == ("interrupted", "budget")
+    assert len(objective.calls) == objective.distinct_calls() == 30
+    assert rest.history.configs == again.history.configs == objective.calls
+    assert again.history.proposers == rest.history.proposers
+    assert {path.name for path in tmp_path.iterdir()} <= {"run", "run.lock"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_killed_run_loses_at_most_the_evaluations_in_flight(workers, tmp_path, log):
+    calls, rng = tmp_path / "calls", np.random.default_rng(workers)
+    calls.touch()
+    command, kills = [sys.executable, "-c", JOB, str(workers)], 3
+
+    def called():
+        return calls.read_text().splitlines()
+
+    for _ in range(kills):
+        goal = len(called()) + rng.integers(3, 15)
+        with subprocess.Popen(command, cwd=tmp_path, start_new_session=True) as job:
+            while len(called()) < goal and job.poll() is None:
+                time.sleep(0.002)
+            time.sleep(rng.uniform(0, 0.02))
+            os.killpg(job.pid, signal.SIGKILL)
+        assert job.returncode == -signal.SIGKILL
+    subprocess.run(command, cwd=tmp_path, check=True)
+    kept = [json.dumps(config) for config in mvela.read_trials(log).configs]
+    assert len(kept) == 150 <= len(called()) <= 150 + kills * workers
+    assert all(called().count(config) == 1 for config in kept)
+
+
+def test_a_log_cut_at_any_byte_keeps_its_whole_lines(log):
+    full = mvela.optimize(svm_problem(), 3, solver="random", log=log).history
+    content = log.read_bytes()
+    for end in range(content.index(b"\n"), len(content), 7):
+        log.write_bytes(content[:end])
+        whole = content[: end + 1].count(b"\n") - 1
+        resumed = mvela.optimize(svm_problem(), 3, solver="random", log=log).history
+        assert resumed.configs[:whole] == full.configs[:whole]
+        assert mvela.read_trials(log).configs == resumed.configs
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_reading_a_log_gives_the_history_with_its_space_and_direction(seed, log):
+    def objective(config):
+        return 1 / (len(repr(config)) % 3)
+
+    problem = mvela.Problem(random_space(seed), objective, maximize=True)
+    history = mvela.optimize(problem, 20, solver="random", seed=seed, log=log).history
+    read = mvela.read_trials(log)
+    assert (read.configs, read.errors, read.maximize) == (history.configs, history.errors, True)
+    np.testing.assert_array_equal([read.values, read.seconds], [history.values, history.seconds])
+    assert read.space == problem.space
+
+
+def test_choices_of_any_type_come_back_as_they_were_declared(log):
+    def space():
+        def made_anew():
+            pass
+
+        choices = [(64, 32), None, made_anew, "3", 3, "ü\n"]
+        result = cs.ConfigurationSpace({"c": choices, "x": (0, 1)})
+        result.add(cs.InCondition(result["x"], result["c"], [(64, 32), made_anew]))
+        return result
+
+    first = mvela.optimize(mvela.Problem(space(), len), 8, log=log).history
+    again = mvela.optimize(mvela.Problem(space(), len), 9, log=log)
+    np.testing.assert_array_equal(again.history.masked, first.masked)
+    assert len(mvela.read_trials(log)) == 8
+
+
+def test_a_warm_start_stays_out_of_the_log_and_of_the_budget(log):
+    start = mvela.sample(svm_problem(), 10, seed=0)
+    for budget in (3, 5):
+        result = mvela.optimize(svm_problem(), budget, warm_start=start, log=log)
+    assert (len(result.history), len(mvela.read_trials(log))) == (15, 5)
+
+
+def test_ask_and_tell_continue_a_log(log):
+    optimizer = mvela.Optimizer(svm_space(), 3, log=log)
+    told, _ = optimizer.ask(), optimizer.ask()
+    optimizer.tell(told, 1.5, seconds=np.float32(2))
+    resumed = mvela.Optimizer(svm_space(), 3, log=log)
+    assert resumed.history.configs == [told.config]
+    assert len(list(iter(resumed.ask, None))) == 2
+
+
+def test_a_second_job_on_one_log_is_refused(log):
+    def second_job(trial, value):
+        with pytest.raises(ValueError, match="Another run is writing"):
+            mvela.optimize(svm_problem(), 5, log=log)
+
+    assert len(mvela.optimize(svm_problem(), 1, log=log, callback=second_job).history) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"maximize": false', '"maximize": true', "has maximize=True"),
+        ('"name": "svm"', '"name": "other"', "is of the problem 'other'"),
+        ('"upper": 5', '"upper": 6', "is of another space"),
+        ('"mvela_run_log": 1', '"mvela_run_log": 2', "from a newer mvela"),
+        ('{"mvela_run_log"', "x,y", "is not a run log"),
+        ('{"config"', '"config"', "line 2 is damaged"),
+    ],
+)
+def test_a_log_that_does_not_fit_is_refused_and_left_as_it_is(old, new, cause, log):
+    content = STORED.read_text().replace(old, new, 1)
+    log.write_text(content)
+    with pytest.raises(ValueError, match=cause):
+        mvela.optimize(mvela.Problem(svm_space(), svm_loss, name="svm"), 30, log=log)
+    assert log.read_text() == content
+
+
+def test_a_log_of_format_1_is_read_analysed_and_continued(log):
+    shutil.copy(STORED, log)
+    stored = mvela.read_trials(log)
+    assert (len(stored), stored.failed.sum()) == (24, 1)
+    assert stored.values[1:].tolist() == list(map(svm_loss, stored.configs[1:]))
+    assert "mvela run log" in CliRunner().invoke(main, ["analyze", str(log)]).output
+    assert mvela.optimize(svm_problem(), 26, log=log).history.configs[:24] == stored.configs
