@@ -8,7 +8,7 @@ import optuna
 from side_runs import BUDGET, costs_of, record, run_families
 
 import mvela
-from mvela.problem.objective import evaluate_one
+from mvela.problem.objective import evaluate
 from mvela.solvers.optuna import distribution_of
 from mvela.space import Layout
 from mvela.study.tasks import Task
@@ -24,7 +24,7 @@ def sampler_costs(problem: mvela.Problem, seed: int) -> Iterator[float]:
     for _ in range(BUDGET):
         trial = study.ask(kinds)
         point = np.array([trial.params[name] for name in layout.names], dtype=float)
-        value = evaluate_one(problem, layout.configs(layout.mask(point))[0]).value
+        value = next(evaluate(problem, layout.configs(layout.mask(point)))).value
         cost = -value if problem.maximize else value
         study.tell(trial, cost)
         yield cost

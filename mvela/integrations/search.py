@@ -1,0 +1,180 @@
+"""A search over an estimator's parameters that stands in for `RandomizedSearchCV`."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any, ClassVar
+
+import numpy as np
+from ConfigSpace import ConfigurationSpace
+from joblib import effective_n_jobs
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import RandomizedSearchCV
+from sklearn.utils import check_random_state
+
+from mvela.integrations.distributions import SearchSpace
+from mvela.optimizer import Optimizer
+from mvela.problem import Sample
+
+_FIRST_ROUND = 6  # candidates, which no solver chooses from results
+Fit = dict[str, Any]  # scikit-learn's record of one candidate on one split
+
+
+class MvelaSearchCV(RandomizedSearchCV):
+    """`RandomizedSearchCV`, with each candidate chosen in the light of those before it.
+
+    It takes the same arguments, and has the same methods and attributes. With several metrics it
+    optimises the one that `refit` names, or else the first.
+
+    Parameters
+    ----------
+    param_distributions : dict, list of dicts or ConfigurationSpace
+        A list of numbers counts as ordered, and any other list as categories.
+    n_jobs : int, optional
+        A round has just enough candidates to keep this many jobs busy with their splits.
+    solver : str
+        As for `mvela.optimize`.
+    earlier : list of Sample, optional
+        The `history_` of searches with the same `param_distributions` on other data.
+
+    Attributes
+    ----------
+    history_ : Sample
+        The candidates by index and quantile, unless a ConfigurationSpace was given. For their
+        values, pass the search to `mvela.read_trials`.
+    """
+
+    _parameter_constraints: ClassVar[dict] = {
+        **RandomizedSearchCV._parameter_constraints,
+        "param_distributions": [dict, list, ConfigurationSpace],
+        "solver": [str],
+        "earlier": [list, tuple, None],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_distributions: Any,
+        *,
+        n_iter: int = 10,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        random_state: Any = None,
+        error_score: Any = np.nan,
+        return_train_score: bool = False,
+        solver: str = "auto",
+        earlier: Sequence[Sample] | None = None,
+    ) -> None:
+        super().__init__(
+            estimator,
+            param_distributions,
+            n_iter=n_iter,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            random_state=random_state,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+        self.solver, self.earlier = solver, earlier
+
+    def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
+        rng = check_random_state(self.random_state)
+        seed, searched = int(rng.randint(2**31 - 1)), SearchSpace(self.param_distributions, rng)
+        options: dict[str, Any] = {"solver": self.solver, "earlier": self.earlier, "seed": seed}
+        optimizer = Optimizer(searched.space, self.n_iter, maximize=True, **options)
+        rounds, size = _Rounds(evaluate_candidates, self.cv, self.error_score), _FIRST_ROUND
+        while trials := list(islice(iter(optimizer.ask, None), size)):
+            fits = rounds.run([searched.params(trial.config) for trial in trials])
+            for trial, own in zip(trials, fits, strict=True):
+                optimizer.tell(trial, self._score(own))
+            size = math.ceil(effective_n_jobs(self.n_jobs) / (rounds.splits or 1))
+        self.history_ = optimizer.history
+        rounds.finish(super()._format_results)
+
+    def _format_results(self, params: Any, n_splits: int, out: list[Fit], more: Any = None) -> Any:
+        """Called after each round. The table is made only once, into the last of these dicts."""
+        return {"splits": n_splits, "fits": out}
+
+    def _score(self, fits: list[Fit]) -> float | None:
+        if not fits or any(fit["fit_error"] for fit in fits):
+            return None
+        scores = [fit["test_scores"] for fit in fits]
+        if isinstance(first := scores[0], dict):
+            metric = self.refit if self.refit in list(first) else next(iter(first))
+            scores = [each[metric] for each in scores]
+        return float(np.mean(scores))
+
+
+class _Rounds:
+    """Makes several calls of scikit-learn's evaluation give what one call would."""
+
+    def __init__(self, evaluate: Callable[..., dict[str, Any]], cv: Any, error_score: Any) -> None:
+        self._evaluate, self._error_score = evaluate, error_score
+        self._cv = _SameFolds(cv) if hasattr(cv, "split") else None
+        self._params: list[dict[str, Any]] = []
+        self._fits: list[list[Fit]] = []
+        self._results: dict[str, Any] = {}
+        self._refusal: ValueError | None = None
+        self.splits = 0
+
+    def run(self, candidates: list[dict[str, Any]]) -> list[list[Fit]]:
+        """Return each candidate's fits: none, if all of the round's have failed."""
+        known = sum(map(len, self._fits))
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", FitFailedWarning)
+                self._results = self._evaluate(candidates, cv=self._cv)
+            self.splits, new = self._results["splits"], self._results["fits"][known:]
+        except ValueError as error:
+            if self._error_score == "raise" or "fits failed" not in str(error):
+                raise
+            self._refusal, new = error, []
+        fits = [new[n * self.splits : (n + 1) * self.splits] for n in range(len(candidates))]
+        self._params += candidates
+        self._fits += fits
+        return fits
+
+    def finish(self, tabulate: Callable[..., dict[str, Any]]) -> None:
+        if self._refusal and not self._results:
+            raise self._refusal
+        failed = self._failed_like(self._results["fits"][0])
+        fits = [fit for own in self._fits for fit in own or [failed] * self.splits]
+        if errors := [fit["fit_error"] for fit in fits if fit["fit_error"]]:
+            warnings.warn(
+                f"{len(errors)} of {len(fits)} fits failed and score {self._error_score}. "
+                f"The first:\n{errors[0]}",
+                FitFailedWarning,
+                stacklevel=4,
+            )
+        self._results.clear()
+        self._results.update(tabulate(self._params, self.splits, fits))
+
+    def _failed_like(self, fit: Fit) -> Fit:
+        score = self._error_score
+        scores = {
+            key: dict.fromkeys(value, score) if isinstance(value, dict) else score
+            for key, value in fit.items()
+            if key.endswith("_scores")
+        }
+        return fit | scores | {"fit_time": 0.0, "score_time": 0.0, "fit_error": str(self._refusal)}
+
+
+class _SameFolds:
+    """A splitter that shuffles without a seed would give each round other folds."""
+
+    def __init__(self, cv: Any) -> None:
+        self._cv = cv
+        self._folds: list[Any] = []
+
+    def split(self, *data: Any, **metadata: Any) -> list[Any]:
+        self._folds = self._folds or list(self._cv.split(*data, **metadata))
+        return self._folds

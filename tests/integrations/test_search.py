@@ -1,0 +1,154 @@
+import warnings
+
+import ConfigSpace as cs
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.datasets import load_iris
+from sklearn.exceptions import FitFailedWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GroupKFold, KFold, RandomizedSearchCV, cross_val_score
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import check_estimator
+
+import mvela
+from mvela.integrations import LandscapeFeatures, MvelaSearchCV
+
+X, y = load_iris(return_X_y=True)
+
+
+class Bowl(RegressorMixin, BaseEstimator):
+    """Scores best at a = 0.3 and b = 7, and cannot be fitted past `limit`."""
+
+    def __init__(self, a=0.0, b=0, limit=np.inf):
+        self.a, self.b, self.limit = a, b, limit
+
+    def fit(self, X, y):
+        if self.a > self.limit:
+            raise RuntimeError("too large")
+        self.fitted_ = True
+        return self
+
+    def score(self, X, y):
+        return -((self.a - 0.3) ** 2) - (self.b - 7) ** 2 / 100
+
+
+BOWL = {"a": stats.uniform(0, 1), "b": stats.randint(0, 20)}
+
+
+@pytest.mark.parametrize(
+    ("estimator", "values"),
+    [(Ridge(), {"alpha": [0.1, 1.0]}), (LogisticRegression(), {"C": [1, 9]})],
+)
+def test_it_passes_each_estimator_check_that_the_randomised_search_passes(estimator, values):
+    def passed(kind):
+        search = kind(estimator, values, n_iter=2, cv=2, error_score="raise", random_state=0)
+        with warnings.catch_warnings(action="ignore"):
+            results = check_estimator(search, on_fail=None, on_skip=None)
+        return [result["check_name"] for result in results if result["status"] == "passed"]
+
+    ours = passed(MvelaSearchCV)
+    assert len(ours) > 40
+    assert ours == passed(RandomizedSearchCV)
+
+
+def test_it_finds_an_optimum_that_chance_does_not():
+    ours, theirs = (
+        kind(Bowl(), BOWL, n_iter=25, cv=2, random_state=0).fit(X, y)
+        for kind in (MvelaSearchCV, RandomizedSearchCV)
+    )
+    assert theirs.best_score_ < -1e-3 < -1e-4 < ours.best_score_
+    assert ours.best_estimator_.b == 7
+    assert ours.cv_results_.keys() == theirs.cv_results_.keys()
+    assert clone(ours).fit(X, y).cv_results_["params"] == ours.cv_results_["params"]
+    assert mvela.read_trials(ours).values.max() == ours.best_score_
+
+
+def test_a_pipeline_with_branches_gets_the_scores_of_cross_validation_in_parallel():
+    pipeline = Pipeline([("scale", StandardScaler()), ("model", SVC())])
+    branches = [
+        {
+            "model": [SVC()],
+            "model__C": stats.loguniform(0.01, 100),
+            "scale": [StandardScaler(), None],
+        },
+        {
+            "model": [DecisionTreeClassifier(random_state=0)],
+            "model__max_depth": stats.poisson(2, 1),
+        },
+    ]
+    search = MvelaSearchCV(pipeline, branches, n_iter=10, cv=2, n_jobs=2, random_state=0).fit(X, y)
+    results = search.cv_results_
+    assert {len(params) for params in results["params"]} == {2, 3}
+    for params, score in zip(results["params"], results["mean_test_score"], strict=True):
+        assert cross_val_score(clone(pipeline).set_params(**params), X, y, cv=2).mean() == score
+    assert search.score(X, y) > 0.95
+
+
+def test_a_conditional_space_is_searched_by_groups():
+    space = cs.ConfigurationSpace({"kernel": ["linear", "poly"], "degree": (2, 4)})
+    space.add(cs.EqualsCondition(space["degree"], space["kernel"], "poly"))
+    search = MvelaSearchCV(SVC(), space, cv=GroupKFold(3)).fit(X, y, groups=np.arange(150) % 5)
+    assert len(search.cv_results_["params"]) == 4
+    assert {"kernel": "linear"} in search.cv_results_["params"]
+
+
+def test_all_candidates_meet_the_same_shuffled_folds():
+    options = {"cv": KFold(3, shuffle=True), "scoring": lambda model, X, y: X.sum()}
+    results = MvelaSearchCV(Bowl(), BOWL, **options).fit(X, y).cv_results_
+    assert len(set(results["split0_test_score"])) == 1
+
+
+@pytest.mark.parametrize("scoring", [None, lambda m, X, y: {"bowl": m.score(X, y), "other": m.a}])
+def test_failed_candidates_stay_in_the_table_and_are_reported_once(scoring):
+    options = {
+        "n_iter": 25,
+        "cv": 2,
+        "scoring": scoring,
+        "refit": "bowl",
+        "return_train_score": True,
+    }
+    search = MvelaSearchCV(Bowl(limit=0.5), BOWL, solver="random", random_state=0, **options)
+    with pytest.warns(UserWarning, match="non-finite"), pytest.warns(FitFailedWarning) as caught:
+        results = search.fit(X, y).cv_results_
+    assert sum("too large" in str(warning.message) for warning in caught) == 1
+    scores = results["mean_test_bowl" if scoring else "mean_test_score"]
+    assert np.isnan(scores).tolist() == [params["a"] > 0.5 for params in results["params"]]
+    assert len(scores) == 25
+    assert search.best_score_ == np.nanmax(scores)
+
+
+def test_errors_are_raised_as_by_the_randomised_search():
+    with pytest.raises(ValueError, match=r"(?s)fits failed.*too large"):
+        MvelaSearchCV(Bowl(limit=-1), BOWL).fit(X, y)
+    with pytest.raises(RuntimeError, match="too large"):
+        MvelaSearchCV(Bowl(limit=0.5), BOWL, error_score="raise").fit(X, y)
+    with pytest.raises(TypeError, match="'a' needs a list"):
+        MvelaSearchCV(Bowl(), {"a": 0.5}).fit(X, y)
+
+
+def test_the_metric_that_refit_names_is_optimised():
+    scoring = {"large": lambda model, X, y: model.a, "bowl": lambda model, X, y: model.score(X, y)}
+    options = {"n_iter": 25, "cv": 2, "scoring": scoring, "random_state": 0}
+    assert MvelaSearchCV(Bowl(), BOWL, refit="bowl", **options).fit(X, y).best_score_ > -1e-4
+    assert MvelaSearchCV(Bowl(), BOWL, refit="large", **options).fit(X, y).best_score_ > 0.999
+
+
+def test_an_earlier_search_gives_the_first_candidate():
+    earlier = MvelaSearchCV(Bowl(), BOWL, n_iter=25, cv=2, random_state=0).fit(X, y).history_
+    search = clone(MvelaSearchCV(Bowl(), BOWL, n_iter=1, cv=2, earlier=[earlier]))
+    assert search.fit(X, y).best_score_ > -1e-3
+
+
+def test_the_transformer_feeds_a_pipeline_with_the_features_of_analyze():
+    space = cs.ConfigurationSpace({"x": (-1.0, 1.0), "z": (-1.0, 1.0)})
+    shapes = (lambda c: c["x"] + c["z"], lambda c: c["x"] ** 2 + c["z"] ** 2)
+    samples = [mvela.sample(mvela.Problem(space, shapes[n % 2]), 40, seed=n) for n in range(8)]
+    table = LandscapeFeatures("ela_meta").set_output(transform="pandas").transform(samples)
+    assert table.iloc[1].to_dict() == dict(mvela.analyze(samples[1], sets="ela_meta"))
+    pipeline = make_pipeline(LandscapeFeatures("ela_distr"), DecisionTreeClassifier(random_state=0))
+    assert cross_val_score(pipeline, samples, [0, 1] * 4, cv=2).min() >= 0.75
