@@ -1,0 +1,50 @@
+site_name: mvela
+site_dir: build/site
+strict: true
+theme: readthedocs
+hooks: [docs/outside_files.py]
+exclude_docs: "*.py"
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            docstring_options: { warn_missing_types: false }
+            docstring_section_style: list
+            heading_level: 3
+            show_root_heading: true
+            show_source: false
+            show_bases: false
+            merge_init_into_class: true
+            separate_signature: true
+
+nav:
+  - Quick start: index.md
+  - Concepts:
+      - spaces.md
+      - optimizing.md
+      - long-runs.md
+      - integrations.md
+      - trials.md
+      - report.md
+      - features.md
+      - selector.md
+      - studies.md
+      - benchmarks.md
+      - pflacco.md
+  - Reference:
+      - api.md
+      - feature-reference.md
+  - Results:
+      - auto.md
+      - thesis.md
+      - speed.md
+      - set-speed.md
+  - architecture.md
+  - Changelog: CHANGELOG.md
