@@ -1,5 +1,3 @@
-import sys
-
 import category_encoders
 import ConfigSpace as cs
 import numpy as np
@@ -125,12 +123,6 @@ def test_shap_values_show_what_a_category_adds_in_each_row():
 def test_shap_refuses_what_would_take_very_long():
     with pytest.raises(ValueError, match="at most 10,000 trials"):
         mvela.preprocess(categorical_sample(2, 10_001)[0], encoding="shap")
-
-
-def test_without_shap_the_remedy_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "shap", None)
-    with pytest.raises(ImportError, match=r"\.\[shap\]"):
-        mvela.preprocess(categorical_sample(2, 5)[0], encoding="shap")
 
 
 @pytest.mark.parametrize("encoding", ["target_cv", "shap"])

@@ -59,17 +59,41 @@ class Forest:
         return self.values[self.leaves(X)]
 
 
+def extra_trees(
+    X: np.ndarray,
+    y: np.ndarray,
+    trees: int,
+    seed: int | None,
+    bootstrap: bool = False,
+    **settings: Any,
+) -> tuple[Forest, np.ndarray]:
+    """scikit-learn's `ExtraTreesRegressor`, and how often each tree drew each row.
+
+    The trees are fitted one by one, since on small tables the ensemble spends most of its time on
+    cloning and checking them.
+    """
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeRegressor
+
+    X, y = np.asarray(X, dtype=np.float32), np.reshape(y, (len(X), -1))
+    state, draws, grown = np.random.RandomState(seed), np.ones((trees, len(X))), []
+    with config_context(skip_parameter_validation=True):
+        for weights, own in zip(draws, state.randint(2**31 - 1, size=trees), strict=True):
+            if bootstrap:
+                state.seed(own)
+                weights[:] = np.bincount(state.randint(len(X), size=len(X)), minlength=len(X))
+            state.seed(own)
+            tree = ExtraTreeRegressor(random_state=state, **settings)
+            grown.append(tree.fit(X, y, weights if bootstrap else None, check_input=False))
+    return Forest.from_sklearn(grown), draws.T
+
+
 class BaggedForest:
     """Extremely randomised trees on bootstrap samples, judged on the rows that a tree lacks."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray, trees: int, seed: int | None) -> None:
-        from sklearn.ensemble import ExtraTreesRegressor
-
-        learner = ExtraTreesRegressor(trees, min_samples_leaf=2, bootstrap=True, random_state=seed)
-        self._forest = Forest.from_sklearn(learner.fit(X, y).estimators_)
-        self._unseen = np.ones((len(X), trees), dtype=bool)
-        for tree, rows in enumerate(learner.estimators_samples_):
-            self._unseen[rows, tree] = False
+        self._forest, draws = extra_trees(X, y, trees, seed, bootstrap=True, min_samples_leaf=2)
+        self._unseen = draws == 0
         self.held_out = self.predict_unseen(X, slice(None))
 
     def predict_each(self, X: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """From a categorical's indices to numbers."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -49,22 +48,16 @@ def shap_values(X: np.ndarray, y: np.ndarray, categorical: list[int], seed: int)
             f'encoding="shap" takes at most {_MAX_SHAP_ROWS:,} trials, got {len(y):,}; use a '
             'subsample, or encoding="target".'
         )
-    try:
-        # Importing shap sets up its colour maps by calls that Matplotlib warns of.
-        with warnings.catch_warnings(action="ignore"):
-            from shap import TreeExplainer
-    except ImportError as error:
-        raise ImportError(
-            'encoding="shap" needs mvela\'s extra `shap`; in a checkout: pip install ".[shap]"'
-        ) from error
     from sklearn.ensemble import RandomForestRegressor
+
+    from mvela.models.shapley import tree_shap
 
     # Rounding in y would decide between equally good splits, so it is put on a grid.
     y, X = np.rint(y * _GRID) / _GRID, X.copy()
     for column in categorical:
         X[:, column] = _ranks_by_mean(X[:, column].astype(np.intp), y)
     forest = RandomForestRegressor(max_leaf_nodes=_MAX_LEAVES, random_state=seed).fit(X, y)
-    return TreeExplainer(forest).shap_values(X, check_additivity=False)[:, categorical].T
+    return tree_shap(forest.estimators_, X, categorical)
 
 
 def _ranks_by_mean(indices: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-from mvela.models.forest import Forest
+from mvela.models.forest import Forest, extra_trees
 from mvela.selection.familiarity import Familiarity
 from mvela.selection.folds import group_numbers, grouped_folds
 from mvela.selection.model import CostModel, made_finite, ranges_of
@@ -79,8 +79,6 @@ def tune(
 
 def _forest(X: np.ndarray, extra: np.ndarray, leaf_size: int, trees: int, seed: int) -> Forest:
     """Split on ranks, or a feature's outliers would draw nearly all of the random thresholds."""
-    from sklearn.ensemble import ExtraTreesRegressor
-
     ranks, scales = np.empty(X.shape, np.float32), []
     for column, values in enumerate(X.T.astype(np.float32)):
         distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -88,10 +86,11 @@ def _forest(X: np.ndarray, extra: np.ndarray, leaf_size: int, trees: int, seed: 
         ranks[:, column] = middles[places]
         scales.append((middles, distinct))
     unit = np.abs(extra).max() or 1.0  # trees do not split on tiny differences
-    learner = ExtraTreesRegressor(
-        trees, min_samples_leaf=leaf_size, max_features=(X.shape[1] + 1) // 2, random_state=seed
-    )
-    forest = Forest.from_sklearn(learner.fit(ranks, extra / unit).estimators_)
+    settings: dict[str, Any] = {
+        "min_samples_leaf": leaf_size,
+        "max_features": (X.shape[1] + 1) // 2,
+    }
+    forest = extra_trees(ranks, extra / unit, trees, seed, **settings)[0]
     for column, scale in enumerate(scales):
         nodes = forest.columns == column
         forest.thresholds[nodes] = np.interp(forest.thresholds[nodes], *scale)
