@@ -23,3 +23,8 @@ def user_files():
 @pytest.fixture
 def bbob_data():
     return _folder_from("MVELA_BBOB_DATA")
+
+
+@pytest.fixture
+def generation_data():
+    return _folder_from("MVELA_GENERATION_DATA")

@@ -4,26 +4,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mvela.nn.classifier import NeuralClassifier
+    from mvela.nn.classifier import NeuralClassifier, cross_validate_labels
     from mvela.nn.clouds import fitness_cloud
+    from mvela.nn.generation.functions import Generated, generate
+    from mvela.nn.generation.gaps import sparse_targets
+    from mvela.nn.generation.targets import generation_features, generation_loss
     from mvela.nn.maps import fitness_map, plot_fitness_map
     from mvela.nn.selector import NeuralSelector
     from mvela.nn.views import Clouds, Maps
 
 __all__ = [
     "Clouds",
+    "Generated",
     "Maps",
     "NeuralClassifier",
     "NeuralSelector",
+    "cross_validate_labels",
     "fitness_cloud",
     "fitness_map",
+    "generate",
+    "generation_features",
+    "generation_loss",
     "plot_fitness_map",
+    "sparse_targets",
 ]
 
-# Names load on first use, so that those without a network work without PyTorch.
+# Names load on first use, so that those that need no PyTorch work without it.
 _NAMES_BY_MODULE = {
-    "classifier": ("NeuralClassifier",),
+    "classifier": ("NeuralClassifier", "cross_validate_labels"),
     "clouds": ("fitness_cloud",),
+    "generation.functions": ("Generated", "generate"),
+    "generation.gaps": ("sparse_targets",),
+    "generation.targets": ("generation_features", "generation_loss"),
     "maps": ("fitness_map", "plot_fitness_map"),
     "selector": ("NeuralSelector",),
     "views": ("Clouds", "Maps"),

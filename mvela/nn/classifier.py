@@ -1,6 +1,7 @@
 """Learning labels, such as a landscape's high-level properties, with a network."""
 
-from dataclasses import dataclass
+import copy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,23 +12,15 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from mvela import checks
-from mvela.nn.cases import Cases, as_table
+from mvela.nn.cases import Cases, as_table, check_names
 from mvela.nn.model import NeuralModel
+from mvela.selection.folds import grouped_folds
 
 
-@dataclass(frozen=True)
-class _Labels:
-    """Targets are a class number for each property, whose scores follow one another."""
-
-    class_counts: list[int]
-
-    def loss(self, scores: Tensor, classes: Tensor) -> Tensor:
-        losses = map(cross_entropy, scores.split(self.class_counts, dim=1), classes.T)
-        return torch.stack(list(losses)).mean()
-
-    def error(self, scores: Tensor, classes: Tensor) -> Tensor:
-        chosen = [part.argmax(dim=1) for part in scores.split(self.class_counts, dim=1)]
-        return (torch.stack(chosen, dim=1) != classes).float().mean()
+def _loss(class_counts: list[int], scores: Tensor, classes: Tensor) -> Tensor:
+    """The mean cross-entropy of the properties, whose scores follow one another."""
+    losses = map(cross_entropy, scores.split(class_counts, dim=1), classes.T)
+    return torch.stack(list(losses)).mean()
 
 
 class NeuralClassifier(NeuralModel):
@@ -42,29 +35,19 @@ class NeuralClassifier(NeuralModel):
     0        True
     """
 
-    def fit(self, cases: Cases, labels: pd.DataFrame, *, groups: Any = None) -> Self:
-        """Learn from cases and a column of labels for each property, and return the classifier.
-
-        With `groups`, an eighth of them is held back, and the epoch with the fewest errors on
-        those is kept.
-        """
-        checks.instance_of("labels", labels, pd.DataFrame)
-        table = as_table(cases, labels.index)
-        if labels.empty or not table.index.equals(labels.index):
-            raise ValueError("labels needs a column, and a row for each case under its index.")
-        if labels.columns.has_duplicates or not all(isinstance(n, str) for n in labels.columns):
-            raise ValueError(f"labels needs distinct text column names, got {list(labels)}.")
-        classes, numbers = {}, []
+    def fit(self, cases: Cases, labels: pd.DataFrame) -> Self:
+        """Learn from cases and a column of labels for each property, and return the classifier."""
+        table, classes, numbers = _aligned(cases, labels), {}, []
         for name in labels.columns:
             codes, distinct = pd.factorize(labels[name], sort=True)
             classes[name] = distinct.tolist()
             numbers.append(codes)
             if codes.min() < 0 or not all(isinstance(c, str | int | float) for c in classes[name]):
                 raise ValueError(f"Each label of {name!r} must be a text or a number, not blank.")
-        goal = _Labels([len(names) for names in classes.values()])
+        loss = partial(_loss, [len(names) for names in classes.values()])
         shares = np.concatenate([np.bincount(codes) / len(codes) for codes in numbers])
         targets = torch.as_tensor(np.column_stack(numbers), dtype=torch.int64)
-        return self._fit(table, classes, goal, targets, np.log(shares), groups)
+        return self._fit(table, classes, loss, targets, np.log(shares))
 
     def probabilities(self, cases: Cases) -> dict[str, pd.DataFrame]:
         """Return for each property a table with a row for each case and a column for each class."""
@@ -83,3 +66,34 @@ class NeuralClassifier(NeuralModel):
     @staticmethod
     def _count(outcomes: Any) -> int:
         return sum(map(len, dict(outcomes).values()))
+
+
+def cross_validate_labels(
+    classifier: NeuralClassifier,
+    cases: Cases,
+    labels: pd.DataFrame,
+    *,
+    groups: Any,
+    folds: int = 10,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Predict each case's labels by a copy of the classifier that has not seen the case's group.
+
+    The folds are those of `mvela.selection.cross_validate`. The result is shaped like `labels`.
+    """
+    table, predicted = _aligned(cases, labels), labels.copy()
+    for train, test in grouped_folds(groups, len(table), folds, seed):
+        fitted = copy.copy(classifier).fit(table.iloc[train], labels.iloc[train])
+        for column, (_, found) in enumerate(fitted.predict(table.iloc[test]).items()):
+            predicted.iloc[test, column] = found.to_numpy()
+    return predicted
+
+
+def _aligned(cases: Cases, labels: pd.DataFrame) -> pd.DataFrame:
+    """The table of the cases, once the labels are known to fit it."""
+    checks.instance_of("labels", labels, pd.DataFrame)
+    table = as_table(cases, labels.index)
+    if labels.empty or not table.index.equals(labels.index):
+        raise ValueError("labels needs a column, and a row for each case under its index.")
+    check_names("labels", labels)
+    return table

@@ -13,12 +13,14 @@ from scipy.stats import rankdata
 from torch import Tensor, nn
 
 from mvela.nn.layers import perceptron
+from mvela.nn.maps import pair_count
 
 _OWN, _PER_NEIGHBOUR = 6, 3  # numbers that describe a point
 _HEIGHTS = 3  # the first of them: its cost on three scales
 _SIGNALS = 8  # the heights and learned numbers, whose course along the columns is measured
 _DEGREE = 4  # of the polynomials that measure it
 _FLOOR = 1e-4  # below this share of the range of the costs, their logarithm levels off
+_MAX_PRODUCTS = 10_000_000
 
 
 class Points(NamedTuple):
@@ -31,6 +33,11 @@ class Points(NamedTuple):
     def of(cls, cloud: np.ndarray) -> "Points":
         places, costs = cloud[..., :-1], cloud[..., -1]
         X, y = places[:, 0], costs[:, 0]
+        if len(X) * pair_count(X.shape[1]) > _MAX_PRODUCTS:
+            raise ValueError(
+                f"A cloud's points times its pairs of columns must be at most {_MAX_PRODUCTS:,}, "
+                f"but its shape is {X.shape}; use a subsample."
+            )
         ranks = rankdata(y)[y.searchsorted(costs)]  # the cloud is sorted by cost
         scales = [_standard(values) for values in (costs, ranks, np.log(costs + _FLOOR))]
         steps = np.linalg.norm(places[:, 1:] - places[:, :1], axis=2)

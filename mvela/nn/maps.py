@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 KINDS = ("plain", "pca", "pca_objective", "channels", "mean")
 MAX_RESOLUTION = 1024
-MAX_PIXELS = 30_000_000  # in all channels of one map
+_MAX_PIXELS = 10_000_000  # in all channels of one map
+_MAX_DOTS = 10_000_000
 _WORST = 0.1  # the ink of the worst point, which must differ from an empty pixel
 
 
@@ -50,6 +51,7 @@ def fitness_map(
     checks.one_of("kind", kind, KINDS)
     resolution = checks.whole_number("resolution", resolution, 2, MAX_RESOLUTION)
     inked = dots(X, y, kind, resolution)
+    check_size(inked.channels, resolution)
     images = np.zeros((inked.channels, resolution, resolution), np.float32)
     images[inked.channel, inked.row, inked.column] = inked.ink
     return images
@@ -69,10 +71,10 @@ def dots(X: ArrayLike, y: ArrayLike, kind: str, resolution: int) -> Dots:
     X, y = unit_arrays(X, y)
     X = _coordinates(X, y, kind)
     channels = pair_count(X.shape[1])
-    if channels * max(resolution**2, len(y)) > MAX_PIXELS:
+    if channels * len(y) > _MAX_DOTS:
         raise ValueError(
-            f"{X.shape[1]} columns make {channels:,} images, with over {MAX_PIXELS:,} pixels or "
-            'points in all; use the kind "pca".'
+            f"A map's points times its pairs of columns must be at most {_MAX_DOTS:,}, but the "
+            f'shape is {X.shape}; use a subsample or the kind "pca".'
         )
     order = y.argsort()  # of the points in a pixel, the first is kept
     cells = np.minimum((X[order] * resolution).astype(int), resolution - 1)
@@ -85,8 +87,16 @@ def dots(X: ArrayLike, y: ArrayLike, kind: str, resolution: int) -> Dots:
         total = np.bincount(pixels % resolution**2, ink)
         pixels = total.nonzero()[0]
         ink, channels = total[pixels] / channels, 1
-    channel, row, column = np.array(np.unravel_index(pixels, shape), np.int16)
+    channel, row, column = np.array(np.unravel_index(pixels, shape), np.int32)
     return Dots(channel, row, column, ink.astype(np.float32), channels)
+
+
+def check_size(channels: int, resolution: int) -> None:
+    if channels * resolution**2 > _MAX_PIXELS:
+        raise ValueError(
+            f"{channels:,} channels at the resolution {resolution} are over {_MAX_PIXELS:,} "
+            'pixels; lower the resolution, or use the kind "mean".'
+        )
 
 
 def pair_count(columns: int) -> int:

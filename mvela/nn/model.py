@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from mvela.nn import storage, training
-from mvela.nn.cases import SAMPLE, Cases, Inputs, as_table, prepared_samples
+from mvela.nn.cases import SAMPLE, Cases, Inputs, as_table, check_names, prepared_samples
 from mvela.nn.network import EMBEDDING, Network
 from mvela.nn.views import Clouds, Maps, View
 from mvela.selection.tables import numbers
@@ -74,7 +74,8 @@ class NeuralModel(ABC):
             "features": self.features,
             "outcomes": self._outcomes,
         }
-        storage.write(path, type(self).__name__, header, self.network.state_dict())
+        weights = {name: w.cpu().numpy() for name, w in self.network.state_dict().items()}
+        storage.write(path, type(self).__name__, header, weights)
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: str | None = None) -> Self:
@@ -85,7 +86,7 @@ class NeuralModel(ABC):
             model = cls(view, **header["settings"], device=device)
             model.features, model._outcomes = list(header["features"]), header["outcomes"]
             network = model._new_network(model.features, cls._count(model._outcomes))
-            network.load_state_dict(weights)
+            network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         model._network = network.eval()
         return model
 
@@ -98,14 +99,13 @@ class NeuralModel(ABC):
         self,
         table: pd.DataFrame,
         outcomes: Any,
-        goal: training.Goal,
+        loss: training.Measure,
         targets: Tensor,
         first_scores: np.ndarray,
-        groups: Any,
+        hold_back: training.HoldBack | None = None,
     ) -> Self:
         features = [name for name in table.columns if name != SAMPLE]
-        if not all(isinstance(name, str) for name in features) or table.columns.has_duplicates:
-            raise ValueError(f"cases needs distinct text column names, got {list(table.columns)}.")
+        check_names("cases", table)
         if self.view is None and not features:
             raise ValueError(
                 "cases has no features; to learn from samples, give Clouds() or Maps()."
@@ -113,7 +113,7 @@ class NeuralModel(ABC):
         inputs = self._inputs(table, features)
         network = self._new_network(features, len(first_scores))
         network.start_from(inputs.features, first_scores)
-        training.train(network, goal, inputs, targets.to(self.device), groups, self.settings)
+        training.train(network, loss, inputs, targets.to(self.device), self.settings, hold_back)
         self.features, self._outcomes, self._network = features, outcomes, network
         return self
 

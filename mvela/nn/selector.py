@@ -10,29 +10,28 @@ from torch import Tensor
 from mvela import checks
 from mvela.nn.cases import Cases, as_table
 from mvela.nn.model import NeuralModel
+from mvela.nn.training import HoldBack
 from mvela.selection.tables import training_arrays
 
 _NEGLIGIBLE = 0.1  # is added to each regret, so that it has a logarithm
 _STEEPEST = 4.0  # the log of the largest slope with which one case pulls on a score
 
 
-class _Regret:
-    """Targets are each solver's cost over the case's best, in units of the single best's mean."""
+def _loss(scores: Tensor, regrets: Tensor) -> Tensor:
+    """The expected regret of a soft choice, plus the scores' gamma deviance.
 
-    def loss(self, scores: Tensor, regrets: Tensor) -> Tensor:
-        """The expected regret of a soft choice, plus the scores' gamma deviance.
+    The first alone settles on the single best solver, where its gradient vanishes. The second is
+    convex, and least where a score is the log of the solver's mean regret.
+    """
+    expected = (torch.softmax(-scores, dim=1) * regrets).sum(dim=1)
+    shortfall = torch.log(regrets + _NEGLIGIBLE) - scores
+    capped = shortfall.clamp(max=_STEEPEST)
+    deviance = capped.exp() * (1 + shortfall - capped) - shortfall
+    return expected.mean() + deviance.mean()
 
-        The first alone settles on the single best solver, where its gradient vanishes. The second
-        is convex, and least where a score is the log of the solver's mean regret.
-        """
-        expected = (torch.softmax(-scores, dim=1) * regrets).sum(dim=1)
-        shortfall = torch.log(regrets + _NEGLIGIBLE) - scores
-        capped = shortfall.clamp(max=_STEEPEST)
-        deviance = capped.exp() * (1 + shortfall - capped) - shortfall
-        return expected.mean() + deviance.mean()
 
-    def error(self, scores: Tensor, regrets: Tensor) -> Tensor:
-        return regrets.gather(1, scores.argmin(dim=1, keepdim=True)).mean()
+def _chosen_regret(scores: Tensor, regrets: Tensor) -> Tensor:
+    return regrets.gather(1, scores.argmin(dim=1, keepdim=True)).mean()
 
 
 class NeuralSelector(NeuralModel):
@@ -59,10 +58,11 @@ class NeuralSelector(NeuralModel):
         table = as_table(cases, costs.index)
         _, C = training_arrays(pd.DataFrame({"case": 0}, table.index), costs)
         regrets = C - C.min(axis=1, keepdims=True)
-        regrets /= regrets.mean(axis=0).min() or regrets.mean() or 1.0
+        regrets /= regrets.mean(axis=0).min() or regrets.mean() or 1.0  # the single best's is 1
         first_scores = np.log(regrets.mean(axis=0) + _NEGLIGIBLE)
         targets = torch.as_tensor(regrets, dtype=torch.float32)
-        return self._fit(table, list(costs.columns), _Regret(), targets, first_scores, groups)
+        hold_back = None if groups is None else HoldBack(groups, _chosen_regret)
+        return self._fit(table, list(costs.columns), _loss, targets, first_scores, hold_back)
 
     def scores(self, cases: Cases) -> pd.DataFrame:
         """Return a score for each solver, about the log of its expected regret; lower is better."""

@@ -18,10 +18,11 @@ class ShuffleNet(nn.Module):
     def __init__(self, channels: int, resolution: int, width: int, reduce: bool) -> None:
         super().__init__()
         self.shape = (resolution, resolution, channels)  # channels last is the faster layout
+        self.power = 1.0 if reduce else 0.5  # evens out the ink of samples with many channels
         layers: list[nn.Module] = []
         if reduce:
             reduction = nn.Conv2d(channels, 1, 1, bias=False)
-            nn.init.ones_(reduction.weight)  # it starts as the sum, and learns from there
+            nn.init.ones_(reduction.weight)  # it starts as the mean, and learns from there
             layers, channels = [reduction], 1
         layers += [*_convolution(channels, width, 3, stride=2), nn.ReLU()]
         for units in _UNITS:
@@ -33,7 +34,7 @@ class ShuffleNet(nn.Module):
     def forward(self, maps: list[Dots]) -> Tensor:
         images = np.zeros((len(maps), *self.shape), np.float32)
         for image, dots in zip(images, maps, strict=True):
-            image[dots.row, dots.column, dots.channel] = dots.ink
+            image[dots.row, dots.column, dots.channel] = dots.ink / dots.channels**self.power
         batch = torch.as_tensor(images, device=next(self.parameters()).device)
         return self.layers(batch.movedim(-1, 1)).mean(dim=(2, 3))
 

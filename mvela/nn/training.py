@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Protocol
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from mvela import checks
 from mvela.nn.cases import Inputs
@@ -19,17 +19,18 @@ from mvela.selection.folds import grouped_folds
 
 _INNER_FOLDS = 8  # one of them is held back
 _WEIGHT_DECAY = 0.05
+_MOMENTUM = 0.1  # of the running statistics in batch normalisation
 _WARM_UP = 0.15  # the share of the steps in which the learning rate rises
 
 
-class Goal(Protocol):
-    """What a network is trained for. `targets` has one row a case."""
+Measure: TypeAlias = Callable[[Tensor, Tensor], Tensor]  # from scores and targets to a number
 
-    def loss(self, scores: Tensor, targets: Tensor) -> Tensor:
-        """What the gradient lowers."""
 
-    def error(self, scores: Tensor, targets: Tensor) -> Tensor:
-        """What the network's decisions cost."""
+class HoldBack(NamedTuple):
+    """Asks to hold some groups back, and to keep the epoch with the least error on them."""
+
+    groups: Any
+    error: Measure
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,9 @@ class Settings:
 
 def chosen_device(device: str | None) -> torch.device:
     """The named device, or else a CUDA GPU if there is one."""
+    usual = "cuda" if torch.cuda.is_available() else "cpu"
     try:
-        return torch.empty(
-            0, device=device or ("cuda" if torch.cuda.is_available() else "cpu")
-        ).device
+        return torch.empty(0, device=device or usual).device
     except (AssertionError, RuntimeError, TypeError) as error:
         raise ValueError(f"Cannot use the device {device!r}: {error}") from None
 
@@ -66,26 +66,30 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def train(
-    network: Network, goal: Goal, inputs: Inputs, targets: Tensor, groups: Any, settings: Settings
+    network: Network,
+    loss: Measure,
+    inputs: Inputs,
+    targets: Tensor,
+    settings: Settings,
+    hold_back: HoldBack | None,
 ) -> None:
-    """With groups, some are held back, and the epoch that does best on them is kept."""
-    rows, held_back = np.arange(len(targets)), None
-    if groups is not None:
-        rows, held_back = grouped_folds(groups, len(rows), _INNER_FOLDS, settings.seed)[-1]
+    """Lower the loss; `targets` has one row a case."""
+    rows = np.arange(len(targets))
+    if hold_back:
+        rows, held = grouped_folds(hold_back.groups, len(rows), _INNER_FOLDS, settings.seed)[-1]
     if len(rows) < 2:
         raise ValueError(f"A network needs 2 cases to train on, got {len(rows)}.")
 
-    epochs = _epochs(network, goal, inputs, targets, rows, settings)
-    lowest, best = math.inf, None
-    for _ in epochs:
-        if held_back is not None:
-            network.eval()
-            scores = in_batches(network, inputs.take(held_back), settings.batch_size)
-            if (error := float(goal.error(scores, targets[held_back]))) <= lowest:
+    lowest, best = math.inf, network.state_dict()  # these tensors follow the training
+    for _ in _epochs(network, loss, inputs, targets, rows, settings):
+        network.eval()
+        if hold_back:
+            scores = in_batches(network, inputs.take(held), settings.batch_size)
+            if (error := float(hold_back.error(scores, targets[held]))) <= lowest:
                 lowest, best = error, copy.deepcopy(network.state_dict())
-    if best is not None:
-        network.load_state_dict(best)
-    network.eval()
+    network.load_state_dict(best)
+    if not all(tensor.isfinite().all() for tensor in best.values()):
+        raise ValueError(f"Training diverged; lower learning_rate from {settings.learning_rate}.")
 
 
 def in_batches(forward: Callable[[Inputs], Tensor], inputs: Inputs, size: int) -> Tensor:
@@ -96,7 +100,7 @@ def in_batches(forward: Callable[[Inputs], Tensor], inputs: Inputs, size: int) -
 
 def _epochs(
     network: Network,
-    goal: Goal,
+    loss: Measure,
     inputs: Inputs,
     targets: Tensor,
     rows: np.ndarray,
@@ -109,16 +113,20 @@ def _epochs(
         network.parameters(), settings.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True
     )
     steps = settings.epochs * batches
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer,
-        lambda step: min((step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP), steps) / steps,
-    )
+
+    def share_of_rate(step: int) -> float:
+        return min((step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP), steps) / steps
+
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, share_of_rate)
+    norms = [m for m in network.modules() if isinstance(m, nn.BatchNorm1d | nn.BatchNorm2d)]
     yield
     for _ in range(settings.epochs):
         network.train()
         for batch in np.array_split(rng.permutation(rows), batches):
+            for norm in norms:  # or a short training would end with the initial statistics
+                norm.momentum = max(1 / (schedule.last_epoch + 1), _MOMENTUM)
             optimizer.zero_grad()
-            goal.loss(network(inputs.take(batch)), targets[batch]).backward()
+            loss(network(inputs.take(batch)), targets[batch]).backward()
             optimizer.step()
             schedule.step()
         yield

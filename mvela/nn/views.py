@@ -42,7 +42,8 @@ class Maps:
 
     def __post_init__(self) -> None:
         checks.one_of("kind", self.kind, (*maps.KINDS, "learned"))
-        _check(self, resolution=(17, maps.MAX_RESOLUTION), max_columns=(2, MAX_COLUMNS))
+        _check(self, resolution=(8, maps.MAX_RESOLUTION), max_columns=(2, MAX_COLUMNS))
+        maps.check_size(self.channels, self.resolution)
 
     @property
     def channels(self) -> int:
