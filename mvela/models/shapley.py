@@ -72,7 +72,7 @@ def _sum_leaves(
 
 @numba.njit(cache=True)
 def _trace(
-    node: int,
+    node: Any,
     splits: tuple[np.ndarray, np.ndarray, np.ndarray],
     parents: np.ndarray,
     weights: np.ndarray,
