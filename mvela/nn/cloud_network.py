@@ -21,6 +21,7 @@ _SIGNALS = 8  # the heights and learned numbers, whose course along the columns 
 _DEGREE = 4  # of the polynomials that measure it
 _FLOOR = 1e-4  # below this share of the range of the costs, their logarithm levels off
 _MAX_PRODUCTS = 10_000_000
+_BEYOND = 100.0  # the log of any dimension or size
 
 
 class Points(NamedTuple):
@@ -59,6 +60,9 @@ class Points(NamedTuple):
 class CloudNetwork(nn.Module):
     """From a batch of clouds, of any shapes, to `size` numbers for each."""
 
+    smallest: Tensor
+    largest: Tensor
+
     def __init__(self, neighbours: int, width: int) -> None:
         super().__init__()
         self.point = perceptron(_OWN + _PER_NEIGHBOUR * neighbours, width, width)
@@ -66,6 +70,8 @@ class CloudNetwork(nn.Module):
         self.column = perceptron(_DEGREE * _SIGNALS, width, width)
         self.pair = perceptron(_SIGNALS + width // 4, width // 2)
         self.ends = nn.Linear(width, width // 4)
+        self.register_buffer("smallest", torch.full((2,), _BEYOND))
+        self.register_buffer("largest", torch.zeros(2))
         self.size = 3 * width + width // 2 + 2
 
     def forward(self, clouds: list[Points]) -> Tensor:
@@ -93,7 +99,7 @@ class CloudNetwork(nn.Module):
         each_pair = self.pair(
             torch.cat([4 * products @ signals, ends[:, first] + ends[:, second]], dim=2)
         )
-        shape = signals.new_tensor([columns / 4, count / 200]).log().expand(batch, 2)
+        shape = self._known_shape(signals.new_tensor([columns, count]).log()).expand(batch, 2)
         pooled = [
             points.mean(dim=1),
             each_column.mean(dim=1),
@@ -101,6 +107,13 @@ class CloudNetwork(nn.Module):
             each_pair.sum(dim=1) / max(len(first), 1),
         ]
         return torch.cat([*pooled, shape], dim=1)
+
+    def _known_shape(self, shape: Tensor) -> Tensor:
+        """Hold a dimension and a size within those seen in training."""
+        if self.training:
+            self.smallest.clamp_(max=shape)
+            self.largest.clamp_(min=shape)
+        return shape.clamp(self.smallest, self.largest)
 
 
 def _standard(values: np.ndarray) -> np.ndarray:

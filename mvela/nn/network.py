@@ -43,9 +43,12 @@ class Network(nn.Module):
         return self.output(self.embed(inputs))
 
     def _ranks(self, features: np.ndarray) -> Tensor:
-        """From 0 to 1 over the training cases; an undefined feature counts as the median."""
+        """From 0 to 1 over the training cases; a value beyond them counts as their nearest end.
+
+        An undefined one counts as their median.
+        """
         ranks = np.empty(features.shape, np.float32)
         for column, quantiles in enumerate(self.quantiles.cpu().numpy()):
             values = np.nan_to_num(features[:, column], nan=quantiles[len(_LEVELS) // 2])
-            ranks[:, column] = np.interp(values, quantiles, _LEVELS)
+            ranks[:, column] = np.interp(values.clip(min=quantiles[0]), quantiles, _LEVELS)
         return torch.as_tensor(ranks, device=self.quantiles.device)

@@ -52,9 +52,10 @@ def test_samples_alone_tell_bowls_from_domes(view, shapes):
 
 def test_one_cloud_model_serves_another_dimension_and_size(shapes):
     cases, labels, _ = shapes
-    classifier = NeuralClassifier(Clouds(), epochs=15).fit(cases["sample"].tolist(), labels)
-    unseen = [bowl(1, 4, 0), bowl(-1, 4, 1)]
-    assert classifier.predict(unseen)["shape"].tolist() == ["bowl", "dome"]
+    classifier = NeuralClassifier(Clouds(), epochs=30)
+    classifier.fit(cases["sample"][24:].tolist(), labels[24:])  # all of one shape
+    unseen = [bowl(sign, dimension, 0) for dimension in (2, 4) for sign in (1, -1)]
+    assert classifier.predict(unseen)["shape"].tolist() == ["bowl", "dome"] * 2
     assert classifier.probabilities(unseen[0])["hollow"].sum(axis=1).item() == pytest.approx(1)
 
 

@@ -43,9 +43,9 @@ def test_it_stays_with_the_single_best_solver_if_held_back_groups_show_no_gain()
     assert set(selector.predict(features)) == {"steady"}
 
 
-def test_an_undefined_feature_counts_as_its_median_and_an_infinite_one_as_its_end():
+def test_an_undefined_feature_counts_as_its_median_and_an_outlier_as_its_end():
     features, costs = ramp(41)
-    selector = NeuralSelector(epochs=3).fit(features.assign(blank=np.nan), costs)
-    odd = pd.DataFrame({"x": [np.nan, np.inf], "noise": 0.5, "blank": 1.0})
+    selector = NeuralSelector(epochs=3).fit(features.assign(blank=np.nan, level=3.0), costs)
+    odd = pd.DataFrame({"x": [np.nan, np.inf], "noise": 0.5, "blank": 1.0, "level": [2, 4]})
     usual = odd.assign(x=[features["x"].median(), features["x"].max()], blank=np.nan)
-    pd.testing.assert_frame_equal(selector.scores(odd), selector.scores(usual))
+    pd.testing.assert_frame_equal(selector.scores(odd), selector.scores(usual.assign(level=3)))
