@@ -200,7 +200,7 @@ def _optimize_with_progress(
         nonlocal best, done
         if math.isnan(best) or (value > best if problem.maximize else value < best):
             best = value
-        done = max(done + 1, trial.id + 1 - (options["workers"] or 1))  # a log has the rest
+        done = max(done, trial.id + 1)  # ids go on from a log, and workers end in any order
         bar.update(task, completed=done, note=f"best {best:.6g}")
 
     quiet = replace(problem, objective=partial(_printing_to_stderr, problem.objective))

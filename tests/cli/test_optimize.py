@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import ConfigSpace as cs
@@ -121,3 +122,17 @@ def test_an_earlier_run_gives_the_first_trial(project):
     result = invoke(f"{line} --budget 2 --earlier first.csv --output second.csv")
     assert "Earlier run from first.csv" in result.stderr
     assert pd.read_csv("second.csv")["proposer"].tolist() == ["earlier", "gp"]
+
+
+def test_workers_print_nothing_into_the_json_and_a_log_is_continued(project):
+    line = "optimize train:loss --space space.json --log run.jsonl --json --time-limit 600"
+    command = [sys.executable, "-m", "mvela", *line.split(), "--budget", "4", "--workers", "2"]
+    first = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert json.loads(first.stdout)["evaluations"] == first.stderr.count("training") == 4
+    more = invoke(f"{line} --budget 6 --noisy")
+    assert (json.loads(more.stdout)["evaluations"], more.stderr.count("training")) == (6, 2)
+
+
+def test_a_time_limit_that_allows_no_trial_gives_an_empty_result(project):
+    output = invoke("optimize train:loss --space space.json --time-limit 1e-9").stdout
+    assert "Best of 0 evaluations (the time is up)" in output
