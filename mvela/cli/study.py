@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mvela.study import Status
 
 _SHOWN_ERRORS = 5
+_HELD_OUT = ("problem", "dataset", "scenario")
 _MEASURE = click.option(
     "--measure", default="regret", help="What a solver costs: regret, ert or capped_run_length."
 )
@@ -53,7 +54,7 @@ def run(context: click.Context, file: Path, then_report: bool, **options: Any) -
         found = mvela.study.run(file, on_progress=show, **options)
     click.echo(_described(found))
     if then_report:
-        context.invoke(report, file=file)
+        context.invoke(report, file=file, held_out=_HELD_OUT)  # `invoke` runs no callbacks
     context.exit(1 if found.failed else 0)
 
 
@@ -74,7 +75,7 @@ def status(file: Path, shard: str | None, as_json: bool) -> None:
 @click.option(
     "--held-out",
     metavar="A,B",
-    default="problem,dataset,scenario",
+    default=",".join(_HELD_OUT),
     callback=comma_separated,
     help="Kinds of fold. There is also row, which puts a problem on both sides.",
 )

@@ -21,7 +21,8 @@ def after_designs(results: "Results", recipe: str, measure: str, budget: Any) ->
     kept = cells.isin(costs.index)
     if len(costs.columns) < 2 or not kept.any():
         raise ValueError(
-            f"No problem has the features {recipe!r} and runs of all of 2 or more solvers."
+            f"No problem has the features {recipe!r} and runs of all of 2 or more solvers; "
+            "run the study first."
         )
     designs, costs = designs[kept], costs.loc[cells[kept]]
     if measure == "regret":

@@ -69,11 +69,15 @@ class Study:
         """Read a study file. Its results lie beside it, in `<its name>.results` by default."""
         if isinstance(path, Study):
             return path
+        if isinstance(path, dict):
+            raise TypeError(
+                "A study is a path or a Study; make one of a dict with Study.from_dict."
+            )
         file = Path(path).absolute()
         content = settings(str(path), read_toml(file), _KEYS)
         try:
             return cls.from_dict({"results": f"{file.stem}.results"} | content, file.parent)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RuntimeError) as error:  # deep nesting; an unknown ~user
             raise ValueError(f"{path}: {error}") from error
 
     @classmethod
@@ -82,7 +86,9 @@ class Study:
         content, base = settings("the study", content, _KEYS), Path(base).absolute()
         for key in ("results", "budgets"):
             if not content.get(key):
-                raise ValueError(f"The study has no {key}; add them.")
+                raise ValueError(f"The study has no {key}; add them, above the first [table].")
+        if not isinstance(content["results"], str | PathLike):
+            raise TypeError(f"results must be a folder's path, got {content['results']!r}.")
         recipes = content.get("recipes", {})
         checks.instance_of("recipes, a table of named tables,", recipes, dict)
         solvers, own_budgets = read_solvers(as_list(content.get("solvers", [])), base)

@@ -65,13 +65,21 @@ def read_solvers(
         if "budgets" in entry:
             budgets[name] = read_budgets(entry.pop("budgets"))
         if "portfolio" in entry:
-            entry["portfolio"] = tuple(checks.names("portfolio", entry["portfolio"]))
+            names = map(str, as_list(entry["portfolio"]))
+            entry["portfolio"] = tuple(checks.names("portfolio", names))
+        if entry.get("design") is not None:
+            checks.whole_number(f"The design of {name}", entry["design"], 0)
         if "selector" in entry:
-            entry["selector"] = str(base / entry["selector"])
+            entry["selector"] = str(base / str(entry["selector"]))
         if found.setdefault(name, Method(**entry)) != Method(**entry):
             raise ValueError(f"Two different solvers are called {name!r}; give each a name.")
     return found, budgets
 
 
 def read_recipe(name: str, table: Any) -> Recipe:
-    return Recipe(**settings(f"the recipe {name!r}", table, [f.name for f in fields(Recipe)]))
+    given = settings(f"the recipe {name!r}", table, [f.name for f in fields(Recipe)])
+    given |= {key: as_list(given[key]) for key in ("sets", "checkpoints") if key in given}
+    try:
+        return Recipe(**given)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"In the recipe {name!r}: {error}") from error

@@ -66,6 +66,8 @@ def find_source(name: str, folder: str) -> Source:
     if not isinstance(name, str) or ":" not in name:
         checks.one_of("source", name, [*SOURCES, "module:function"])
         return SOURCES[name]
+    if name.partition(":")[0].endswith(".py"):
+        raise ValueError(f"The source {name!r} must be module:function, without .py or a folder.")
     if folder not in sys.path:
         sys.path.insert(0, folder)
     try:
@@ -108,10 +110,14 @@ class ProblemSpec:
         return self.source in SOURCES
 
     def build(self) -> Problem:
-        problem = find_source(self.source, self.folder).make(**self.arguments)
+        try:
+            problem = find_source(self.source, self.folder).make(**self.arguments)
+            problem = benchmarks.with_noise(problem, self.noise) if self.noise else problem
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Cannot make the problem {self.name}: {error}") from error
         if not isinstance(problem, Problem):
             raise ValueError(f"{self.name} must return a Problem, got {type(problem).__name__}.")
-        return benchmarks.with_noise(problem, self.noise) if self.noise else problem
+        return problem
 
 
 def _spelled(arguments: Arguments) -> str:

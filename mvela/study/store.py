@@ -9,6 +9,7 @@ import json
 import os
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,10 +19,12 @@ import pyarrow.parquet as pq
 
 from mvela.files import written_whole
 from mvela.study.tasks import Row
+from mvela.text import listing
 
 FORMAT_VERSION = 1
 _MERGE_FILES = 256
 _MERGE_BYTES = 64_000_000
+_CHECKED_PARQUET = ds.ParquetFileFormat(page_checksum_verification=True)
 
 SCHEMA = pa.schema(
     {
@@ -90,19 +93,23 @@ class Store:
     def read(self, columns: Sequence[str], where: ds.Expression | None = None) -> pa.Table:
         """Return some columns of the stored rows, repeats included."""
         while True:
-            files = sorted(self.folder.glob("tasks/*.parquet"))
-            try:
-                return ds.dataset(files, SCHEMA, "parquet").to_table(list(columns), where)
-            except (OSError, pa.ArrowInvalid) as error:
-                if all(map(os.path.lexists, files)):  # else a writer has just merged them
+            tables = [SCHEMA.empty_table().select(columns)]
+            for file in sorted(self.folder.glob("tasks/*.parquet")):
+                try:
+                    tables.append(_read_rows(file, columns, where))
+                except (OSError, ValueError, pa.ArrowException) as error:
+                    if not os.path.lexists(file):  # a writer has just merged it
+                        break
                     raise ValueError(
-                        f"A results file is damaged; remove it and its tasks run again. {error}"
+                        f"A results file is damaged; remove it and its tasks run again. {file}: "
+                        f"{error}"
                     ) from error
+            else:
+                return pa.concat_tables(tables)
 
     def _write_table(self, table: pa.Table) -> Path:
-        return self._write(
-            "tasks", ".parquet", lambda file: pq.write_table(table, file, compression="zstd")
-        )
+        write = partial(pq.write_table, table, compression="zstd", write_page_checksum=True)
+        return self._write("tasks", ".parquet", write)
 
     def _write(self, part: str, suffix: str, write: Callable[[BinaryIO], object]) -> Path:
         path = self.folder / part / f"{uuid.uuid4().hex}{suffix}"
@@ -112,12 +119,19 @@ class Store:
         return path
 
 
+def _read_rows(file: Path, columns: Sequence[str], where: ds.Expression | None) -> pa.Table:
+    [stored] = ds.dataset(file, SCHEMA, _CHECKED_PARQUET).get_fragments()
+    if missing := set(SCHEMA.names) - set(stored.physical_schema.names):
+        raise ValueError(f"it lacks the columns {listing(sorted(missing))}.")
+    return stored.to_table(SCHEMA, list(columns), where)
+
+
 def _read_meanings(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
         version, meanings = int(content["format_version"]), dict(content["meanings"])
-    except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {error!r}.") from error
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged ({type(error).__name__}: {error}).") from error
     if version > FORMAT_VERSION:
         raise ValueError(
             f"{path} has format version {version}, from a newer mvela, and this one reads up to "
@@ -127,7 +141,7 @@ def _read_meanings(path: Path) -> dict[str, Any]:
 
 
 def _difference(stored: Any, given: Any) -> str:
-    if not isinstance(stored, dict):
+    if not (isinstance(stored, dict) and isinstance(given, dict)):
         return f"\n{stored}\nand not with\n{given}"
     keys = [key for key in stored | given if stored.get(key) != given.get(key)]
     return ", ".join(f"{key} = {stored.get(key)!r}, not {given.get(key)!r}" for key in keys)

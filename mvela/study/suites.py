@@ -28,7 +28,7 @@ def suite_names() -> list[str]:
 def read_toml(path: Path) -> Table:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not TOML in UTF-8: {error}.") from None
 
 
@@ -40,7 +40,7 @@ def settings(what: str, table: Any, known: Collection[str]) -> Table:
     if len(lowered) < len(table):
         raise ValueError(f"{what} has a setting twice, in different letter case: {list(table)}.")
     for key in lowered:
-        checks.one_of(f"setting in {what}", key, known)
+        checks.one_of(f"setting in {what},", key, known)
     return lowered
 
 

@@ -72,7 +72,7 @@ def test_a_suite_file_finds_its_module_and_sets_labels(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"solver": "smac"}, "Unknown setting in the study 'solver'; choose from"),
+        ({"solver": "smac"}, "Unknown setting in the study, 'solver'; choose from"),
         ({"solvers": ["tpe"]}, "Unknown solver 'tpe'"),
         ({"solvers": ["smac", {"solver": "smac", "design": 5}]}, "give each a name"),
         ({"solvers": [{"solver": "smac", "design": 13}]}, r"design \(13\) exceeds the budget"),
@@ -96,6 +96,10 @@ def test_a_suite_file_finds_its_module_and_sets_labels(tmp_path):
         ({"recipes": {"mine": {"opening": "gp"}}}, "add histories"),
         ({"histories": "gp"}, "exactly one recipe, with checkpoints"),
         ({"solvers": {"solver": "gp", "budgets": 99}}, "must be among the study's"),
+        ({"recipes": {"mine": {"checkpoints": 2}}}, "recipe 'mine': checkpoints must rise"),
+        ({"problems": {"source": "tasks.py:svm"}}, r"without \.py"),
+        ({"problems": {"source": "bbob", "dimension": "two"}}, "Cannot make the problem bbob"),
+        ({"results": 3}, "results must be a folder's path"),
         ({"recipes": ["target"]}, "a table of named tables"),
     ],
 )

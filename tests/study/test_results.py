@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
@@ -103,6 +104,25 @@ def test_the_report_has_its_tables_and_plots_and_keeps_text_as_text(file, tmp_pa
     assert set(pd.read_csv(tmp_path / "validation.csv")["held_out"]) == {"problem", "dataset"}
     scenarios = pd.read_csv(tmp_path / "scenarios.csv").iloc[-1]
     assert scenarios["virtual_best"] == pytest.approx(collect(file).costs("ert").min(axis=1).mean())
+
+
+def test_a_run_can_end_in_its_report(file):
+    assert "best per scenario" in invoke("study", "run", file, "--report").stdout
+    assert file.with_name("svm.results").joinpath("report/validation.csv").exists()
+
+
+def test_a_changed_value_or_a_missing_column_is_noticed(by_hand):
+    [path] = by_hand.study.folder.glob("tasks/*.parquet")
+    table, content = pq.read_table(path), bytearray(path.read_bytes())
+    columns = pq.read_metadata(path).row_group(0).to_dict()["columns"]
+    [values] = [column for column in columns if column["path_in_schema"].startswith("values.")]
+    content[values["data_page_offset"] - 4] ^= 1  # in the last of the distinct values
+    path.write_bytes(content)
+    with pytest.raises(ValueError, match=f"damaged.*{path.name}.*checksum"):
+        collect(by_hand.study)
+    pq.write_table(table.drop_columns("seconds"), path)
+    with pytest.raises(ValueError, match="lacks the columns seconds"):
+        collect(by_hand.study)
 
 
 def test_a_virtual_best_that_is_luck_does_not_hold_across_seeds(tmp_path):
