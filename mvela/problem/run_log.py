@@ -16,7 +16,7 @@ from mvela.files import written_whole
 from mvela.problem.samples import Sample
 from mvela.space import Choice, Config, Layout
 from mvela.space.records import encode_configs
-from mvela.text import without_nan
+from mvela.text import listing, without_nan
 
 FORMAT_VERSION = 1
 SIGNATURE = b'{"mvela_run_log"'
@@ -50,7 +50,7 @@ class RunLog:
                 stored, entries, intact = parse(path.read_bytes())
                 _check_same(stored, header)
                 points = encode_configs(layout, [self._unlabelled(e.config) for e in entries])
-            except ValueError as error:
+            except (ValueError, OverflowError) as error:
                 raise ValueError(f"Cannot continue the log {path}: {error}") from error
             with path.open("r+b") as file:  # drop a line that was cut short
                 file.truncate(intact)
@@ -80,7 +80,7 @@ def parse(content: bytes) -> tuple[Header, list[Entry], int]:
     *lines, unended = content.split(b"\n")
     try:
         json.loads(unended)
-    except ValueError:
+    except (ValueError, RecursionError):
         content = content.removesuffix(unended)
     else:
         lines.append(unended)
@@ -129,8 +129,9 @@ def _entry(number: int, line: bytes) -> Entry:
 def _damage_named(line: int) -> Iterator[None]:
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
-        raise ValueError(f"line {line} is damaged ({error!r}); mend or remove it.") from error
+    except Exception as error:  # any value may be missing, or of the wrong type or size
+        cause = f"{type(error).__name__}: {error}"
+        raise ValueError(f"line {line} is damaged ({cause}); mend or remove it.") from error
 
 
 def _line(content: dict[str, Any]) -> bytes:
@@ -176,7 +177,12 @@ def _check_same(stored: Header, given: Header) -> None:
     elif stored.name and given.name and stored.name != given.name:
         cause = f"is of the problem {stored.name!r}, not of {given.name!r}"
     elif stored.space != given.space:
-        cause = "is of another space"
+        before = stored.space.get("hyperparameters")
+        before = before if isinstance(before, list) else []
+        changed = [repr(p["name"]) for p in given.space["hyperparameters"] if p not in before]
+        cause = "is of another space" + (
+            f", which differs in {listing(changed)}" if changed else ""
+        )
     else:
         return
     raise ValueError(

@@ -10,7 +10,7 @@ import numpy as np
 from ConfigSpace.hyperparameters import Hyperparameter
 
 from mvela.readers.cells import FEW_LEVELS, is_number
-from mvela.readers.runs import argument
+from mvela.readers.runs import MAX_BOUND, argument
 from mvela.space.parameters import BOUND_DECIMALS
 
 MAX_CHOICES = 1_000
@@ -23,7 +23,7 @@ _EXACT_INTEGERS = 2**53
 def inferred_parameter(name: str, values: list[Any], notes: list[str]) -> Hyperparameter:
     # Tables write the integers of a column with blanks as floats.
     levels = [int(v) if _is_whole(v) else v for v in Counter(values)]
-    if not all(map(is_number, levels)) or not all(map(math.isfinite, levels)):
+    if not all(is_number(level) and abs(level) <= MAX_BOUND for level in levels):
         if sum(map(is_number, levels)) > FEW_LEVELS:
             notes.append(f"{name!r} mixes numbers with other values, so each counts as a choice.")
         return _choices(name, sorted(levels, key=_sort_key))
@@ -44,6 +44,8 @@ def declared_parameter(
     # A trial that was enqueued by hand may lie outside the range, or between its steps.
     low = min(*values, *(each["low"] for each in ranges))
     high = max(*values, *(each["high"] for each in ranges))
+    if not -MAX_BOUND <= low <= high <= MAX_BOUND:
+        raise ValueError(f"{name!r} has a bound beyond ±{MAX_BOUND:g}.")
     whole = all(each["integer"] for each in ranges)
     if len(ranges) > 1:
         notes.append(f"The range of {name!r} changed during the study; the space has the union.")
@@ -72,7 +74,8 @@ def _looks_logarithmic(name: str, values: np.ndarray) -> bool:
         return False
     if _LEARNING_RATE.fullmatch(name):  # whose values an optimizer may have crowded at the top
         return True
-    return bool(np.log(values).mean() + math.log(math.log(high / low)) < math.log(high - low))
+    logs = np.log(values)
+    return bool(logs.mean() + math.log(np.ptp(logs)) < math.log(high - low))
 
 
 def _choices(name: str, levels: list[Any], ordered: bool = False) -> Hyperparameter:

@@ -15,6 +15,7 @@ MAX_BYTES = 200_000_000
 MAX_RUNS = 100_000
 MAX_CELLS = 10_000_000
 MAX_PARAMETERS = 500
+MAX_BOUND = 1e290  # of a range; ConfigSpace overflows when it rounds a much larger one
 
 FINISHED, FAILED, PRUNED, RUNNING = "finished", "failed", "pruned", "running"
 _STATES = {

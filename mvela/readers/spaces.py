@@ -1,11 +1,11 @@
 """Search spaces from and to files."""
 
 import json
-import math
 import re
 import reprlib
 import warnings
 from collections import Counter
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from ConfigSpace.read_and_write.dictionary import HYPERPARAMETER_DECODERS
 
 from mvela import checks
 from mvela.readers.pcs import space_from_pcs
+from mvela.readers.runs import MAX_BOUND
 
 MAX_BYTES = 5_000_000
 _RENAMED = {"default": "default_value", "probabilities": "weights"}
@@ -34,8 +35,9 @@ def read_space(path: str | PathLike[str]) -> ConfigurationSpace:
     path = Path(path)
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is larger than the {MAX_BYTES:,} bytes allowed for a space.")
+    content = path.read_bytes()
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = content.decode("utf-8-sig")
         match path.suffix.lower():
             case ".json":
                 return space_from_dict(json.loads(text, object_pairs_hook=_without_repeats))
@@ -47,9 +49,11 @@ def read_space(path: str | PathLike[str]) -> ConfigurationSpace:
         raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
     except KeyError as error:
         raise ValueError(f"{path}: {error} is needed but not defined.") from error
-    except (ValueError, TypeError, AttributeError, RecursionError, yaml.YAMLError) as error:
+    except (ValueError, yaml.YAMLError) as error:
         cause = f" ({error.__cause__})" if error.__cause__ else ""
         raise ValueError(f"{path}: {error}{cause}") from error
+    except Exception as error:  # ConfigSpace raises all kinds for a value of the wrong type
+        raise ValueError(f"{path}: an entry has a wrong name, type or size: {error}") from error
 
 
 def write_space(space: ConfigurationSpace, path: str | PathLike[str]) -> None:
@@ -100,8 +104,13 @@ def _modernised(entry: Any) -> dict[str, Any]:
     checks.one_of(f"type of {subject},", entry["type"], HYPERPARAMETER_DECODERS)
     for key in ("lower", "upper"):
         bound = entry.get(key, 0)
-        if not (isinstance(bound, int | float) and math.isfinite(bound)):
-            raise ValueError(f"{subject} has {key}={bound!r}, which is not a finite number.")
+        if not (isinstance(bound, int | float) and abs(bound) <= MAX_BOUND):
+            raise ValueError(
+                f"{subject} has {key}={reprlib.repr(bound)}, not a number within ±{MAX_BOUND:g}."
+            )
+    for key in _LISTS:
+        if isinstance(entry.get(key), str):  # each letter would count as a choice
+            raise ValueError(f"{subject} has {key}={entry[key]!r}; write a list, in brackets.")
     if entry.get("log") not in (None, True, False):  # the text "false" would count as true
         raise ValueError(f"{subject} has log={entry['log']!r}, not true or false.")
     if (step := entry.pop("q", None)) is not None:
@@ -123,8 +132,23 @@ def _without_repeats(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
     return dict(pairs)
 
 
+def _values_in(node: yaml.Node, counted: dict[yaml.Node, int]) -> int:
+    if isinstance(node, yaml.ScalarNode):
+        return 1
+    if node not in counted:
+        parts = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+        counted[node] = 1 + sum(_values_in(part, counted) for part in parts)
+    return counted[node]
+
+
 class _YamlLoader(yaml.SafeLoader):
     """Also reads 1e-5 as a number, and the tuples that ConfigSpace writes."""
+
+    def construct_document(self, node: Any) -> Any:
+        # Aliases of aliases let a few lines stand for billions of values.
+        if _values_in(node, {}) > MAX_BYTES:
+            raise ValueError(f"its aliases unfold to more than {MAX_BYTES:,} values.")
+        return super().construct_document(node)
 
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
         _without_repeats([(key.value, value) for key, value in node.value])

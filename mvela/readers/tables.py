@@ -18,6 +18,7 @@ from mvela.text import counted, unguarded
 UNNAMED = "Unnamed: "  # as pandas calls a column without a name
 _SEPARATORS = "\t;,|"
 _TOP_ROWS = 40  # the header is among these
+_LAST_SHEET_ROW = 2**20
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
@@ -86,6 +87,8 @@ def table_from_workbook(path: Path, sheet: str | None) -> Table:
     def rows(worksheet: Any) -> Iterator[_Row]:
         worksheet.reset_dimensions()  # some programs store wrong ones
         for number, cells in enumerate(worksheet.iter_rows(values_only=True), start=1):
+            if number > _LAST_SHEET_ROW:  # openpyxl fills any gap with empty rows
+                raise ValueError(f"it has a row beyond a sheet's last, {_LAST_SHEET_ROW:,}.")
             if any(cell is not None and str(cell).strip() for cell in cells):
                 yield _Row(number, ["" if cell is None else cell for cell in cells])
 

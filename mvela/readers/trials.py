@@ -1,10 +1,8 @@
 """`read_trials`: tell what kind a source is, and hand it to its reader."""
 
-import json
-import sqlite3
-import zipfile
-import zlib
+import re
 from collections.abc import Mapping, Sequence
+from json import JSONDecodeError
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -28,11 +26,7 @@ _REFUSED = {
     b"\xd0\xcf\x11\xe0": "this is an old or encrypted workbook; save it as xlsx or CSV.",
     b"\x1f\x8b": "this file is compressed; unpack it first.",
 }
-# What the libraries behind the readers raise for a damaged file.
-_DAMAGE = (
-    *(sqlite3.Error, zipfile.BadZipFile, zlib.error, json.JSONDecodeError, SyntaxError),
-    *(LookupError, TypeError, AssertionError, OverflowError, RecursionError),
-)
+_SERVER = re.compile(r"(?!sqlite:)[\w+]{2,}://")
 
 
 def read_trials(
@@ -91,24 +85,34 @@ def read_trials(
     maximize = None if maximize is None else checks.flag("maximize", maximize)
     names = None if parameters is None else checks.names("parameters", parameters)
     request = Request(space, objective, names, study)
-    name = str(source) if isinstance(source, str | PathLike) else type(source).__name__
+    is_file = isinstance(source, str | PathLike)
+    name = str(source) if is_file else type(source).__name__
+    if server := _SERVER.match(name):  # the rest of the address may hold a password
+        raise ValueError(
+            f"{server[0]} names no file; for a database server, pass the study that "
+            "optuna.load_study returns."
+        )
     try:
         log = _read_log(source, request)
         return assemble(log, request, name, _direction(log, maximize), fidelity)
+    except UnicodeDecodeError:
+        raise ValueError(f"{name}: it is not UTF-8 text; save it as UTF-8.") from None
     except ValueError as error:
-        raise ValueError(f"{name}: {error}") from error
+        cause = _damaged(error) if isinstance(error, JSONDecodeError) else error
+        raise ValueError(f"{name}: {cause}") from error
+    except Exception as error:  # the libraries behind the readers raise all kinds
+        if not is_file or (isinstance(error, OSError) and error.filename):
+            raise
+        raise ValueError(f"{name}: {_damaged(error)}") from error
+
+
+def _damaged(error: Exception) -> str:
+    return f"it is damaged or incomplete ({type(error).__name__}: {error})."
 
 
 def _read_log(source: Any, request: Request) -> Log:
     if isinstance(source, str | PathLike):
-        try:
-            return _log_from_path(Path(str(source).removeprefix("sqlite:///")), request)
-        except UnicodeDecodeError:
-            raise ValueError("it is not UTF-8 text; save it as UTF-8.") from None
-        except _DAMAGE as error:
-            raise ValueError(
-                f"it is damaged or incomplete ({type(error).__name__}: {error})."
-            ) from error
+        return _log_from_path(Path(str(source).removeprefix("sqlite:///")), request)
     if hasattr(source, "get_trials"):
         return optuna.log_from_study(source, request)
     import pandas as pd
@@ -143,7 +147,11 @@ def _log_from_path(path: Path, request: Request) -> Log:
         return log_from_run(path, request)
     if start.startswith(b'{"op_code"'):
         return optuna.log_from_journal(path, request)
-    if path.suffix.lower() in (".json", ".jsonl"):
+    if path.suffix.lower() == ".jsonl":
+        raise ValueError(
+            "its first line is not that of a run log or an Optuna journal; save trials as CSV."
+        )
+    if path.suffix.lower() == ".json":
         return smac.log_from_smac(path, request)
     if start.startswith(b"PAR1") and path.suffix.lower() not in (".csv", ".tsv"):
         return log_from_table(tables.table_from_parquet(path), request)

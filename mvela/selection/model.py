@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -83,7 +82,7 @@ def read(path: Path) -> tuple[CostModel, Recipe, dict[str, Any]]:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {_MAX_BYTES:,} bytes")
-        with np.load(path, allow_pickle=False) as arrays:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             header = json.loads(str(arrays["header"]))
             if header["format_version"] > FORMAT_VERSION:
                 raise ValueError(
@@ -92,7 +91,7 @@ def read(path: Path) -> tuple[CostModel, Recipe, dict[str, Any]]:
                 )
             known, radius = np.empty((0, len(header["features"]))), 0.0
             if header["format_version"] > 1:  # before that, every case was familiar
-                known, radius = arrays["known"].astype(np.float32), float(header["radius"])
+                known, radius = arrays["known"], float(header["radius"])
             model = CostModel(
                 features=list(header["features"]),
                 solvers=list(header["solvers"]),
@@ -106,8 +105,16 @@ def read(path: Path) -> tuple[CostModel, Recipe, dict[str, Any]]:
         inputs, outputs = len(model.features), len(model.solvers)
         shapes = (model.ranges.shape, model.mean_costs.shape, known.shape[1:])
         shapes_agree = shapes == ((3, inputs), (outputs,), (inputs,))
-        if not (shapes_agree and model.forest.is_sound(inputs, outputs)):
+        numbers = (model.mean_costs, model.ranges, known, *vars(model.forest).values())
+        usable = all(a.dtype.char in "ilqfd" and np.isfinite(a).all() for a in numbers)
+        if not (shapes_agree and usable and model.forest.is_sound(inputs, outputs)):
             raise ValueError("its arrays are damaged")
+        if max(np.abs(a).max(initial=0) for a in (model.ranges, known)) > 2 * _FLOAT32_LIMIT:
+            raise ValueError("its features' values are damaged")
+        if (len(set(model.features)), len(set(model.solvers))) != (inputs, outputs):
+            raise ValueError("it names a feature or a solver twice")
         return model, Recipe(**header["recipe"]), dict(header["settings"])
-    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
+    except Exception as error:  # zipfile and NumPy raise all kinds
+        if isinstance(error, OSError) and error.filename:
+            raise
         raise ValueError(f"Cannot load {path} as a selector: {error}.") from error

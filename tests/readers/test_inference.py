@@ -93,3 +93,10 @@ def test_a_written_space_keeps_the_types_of_its_choices(tmp_path):
     space = cs.ConfigurationSpace({"1e3": choices})
     mvela.write_space(space, tmp_path / "s.yaml")
     assert repr(list(mvela.read_space(tmp_path / "s.yaml")["1e3"].choices)) == repr(choices)
+
+
+def test_numbers_at_the_ends_of_the_floats_make_a_space():
+    largest = np.finfo(float).max
+    sample = inferred({"clip": [0.5, 2.0, largest], "eps": [1e-320, 1e-8, 0.5]})
+    assert sample.space["clip"].choices == (0.5, 2, largest)
+    assert sample.space["eps"].upper == 0.5

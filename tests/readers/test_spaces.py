@@ -7,6 +7,7 @@ import mvela
 from tests.spaces import assert_legal, svm_space
 
 FLOAT = {"name": "x", "type": "uniform_float", "lower": 0, "upper": 1}
+ALIASES = "- &0 [x]\n" + "".join(f"- &{n + 1} [*{n}, *{n}]\n" for n in range(40))
 
 
 def read(tmp_path, name, content):
@@ -67,6 +68,10 @@ def test_typed_yaml_with_exponents_a_byte_order_mark_and_windows_line_ends(tmp_p
         ("s.json", "{\n,", "line 2"),
         ("s.yaml", "hyperparameters: !!python/object/apply:len [[]]", "could not determine"),
         ("s.yaml", "hyperparameters:\n  x: {}\n  x: {}", "'x' is given twice"),
+        ("s.yaml", "hyperparameters: {x: {type: categorical, choices: sgd}}", "write a list"),
+        ("s.json", {"hyperparameters": [FLOAT | {"logg": True}]}, "wrong name.*'logg'"),
+        ("s.yaml", ALIASES, "aliases unfold"),
+        ("s.json", {"hyperparameters": [FLOAT | {"upper": 1e308}]}, "not a number within"),
         ("s.pcs", "a real [0, 1] [0]\n\nb real 0 1", "line 3 is not PCS"),
         ("s.pcs", "a real [1, 9] [1] LOG", "line 1 is not PCS"),
         ("s.pcs", "a real [0, 1] [0]\na | b == on", "'b' is needed but not defined"),

@@ -2,6 +2,7 @@
 
 import io
 import re
+import zipfile
 
 import ConfigSpace as cs
 import numpy as np
@@ -200,3 +201,12 @@ def test_too_many_parameters_are_refused():
     table = {f"x{i}": [1, 2] for i in range(501)} | {"loss": [1, 2]}
     with pytest.raises(ValueError, match="more than the 500 parameters allowed"):
         mvela.read_trials(table, objective="loss", maximize=False)
+
+
+def test_a_row_number_beyond_any_sheet_is_refused(tmp_path):
+    pd.read_csv(io.StringIO(CLEAN)).to_excel(sound := tmp_path / "sound.xlsx")
+    with zipfile.ZipFile(sound) as old, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'<row r="6"', b'<row r="6000000000"'))
+    with pytest.raises(ValueError, match="beyond a sheet's last"):
+        mvela.read_trials(tmp_path / "t.xlsx", objective="loss", maximize=False)

@@ -184,3 +184,14 @@ def test_prefixed_exports(kind, tmp_path):
     sample = mvela.read_trials(tmp_path / "t.csv", objective="loss", maximize=False)
     assert (sample.source.kind, sample.values.tolist()) == (kind, [0.7, 0.5])
     assert sample.configs == [{"net/width": 16}, {"net/width": 32}]
+
+
+def test_other_json_lines_are_refused_as_such(tmp_path):
+    (tmp_path / "t.jsonl").write_text('{"x": 1, "loss": 2}\n{"x": 2, "loss": 3}\n')
+    with pytest.raises(ValueError, match="not that of a run log or an Optuna journal"):
+        mvela.read_trials(tmp_path / "t.jsonl")
+
+
+def test_a_database_server_is_refused_without_repeating_its_password():
+    with pytest.raises(ValueError, match=r"^postgresql:// names no file.*load_study returns\.$"):
+        mvela.read_trials("postgresql://me:secret@host/studies")
