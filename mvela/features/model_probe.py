@@ -65,7 +65,10 @@ def modelled_rows(landscape: Landscape) -> Rows:
         raise Undefined(f"a model needs {_MIN_ROWS} rows")
     if np.ptp(landscape.y[kept]) == 0 or len(levels) == 0:
         raise Undefined("y or X is constant")
-    return Rows(*embed(positions[kept], levels, depths > 0), landscape.y[kept])
+    positions = positions[kept]
+    for column in np.flatnonzero(levels):
+        positions[:, column] = _by_first_row(positions[:, column])
+    return Rows(*embed(positions, levels, depths > 0), landscape.y[kept])
 
 
 def gaussian_process(landscape: Landscape) -> GaussianProcess:
@@ -73,6 +76,14 @@ def gaussian_process(landscape: Landscape) -> GaussianProcess:
     y = warped(y)
     with one_blas_thread():
         return GaussianProcess(X, y, owners, fit_hyper(X, y, owners))
+
+
+def _by_first_row(categories: np.ndarray) -> np.ndarray:
+    """Renumbered, or the forest's draws would follow the declared order of the choices."""
+    numbers, active = categories.copy(), ~np.isnan(categories)
+    _, first, category = np.unique(categories[active], return_index=True, return_inverse=True)
+    numbers[active] = first.argsort().argsort()[category]
+    return numbers
 
 
 def _rank_correlation(predicted: np.ndarray, ranks: np.ndarray) -> float | str:

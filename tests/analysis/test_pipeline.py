@@ -81,11 +81,6 @@ def test_no_set_notices_labels_or_the_units_of_a_variable_or_of_y(encoding, seed
 
     expected = features(list("abc"), list("abc"), 0.0, 1.0, 1, 0)
     found = features([7, None, "z"], ["z", 7, None], -5.0, 900.0, -30, 11)
-    # The order in which choices are declared changes the forest's random splits, as a seed does.
-    for name in ("forest.rank_cor", "forest.rank_cor_best", "gp_lead"):
-        assert found.pop(f"model_probe.{name}") == pytest.approx(
-            expected.pop(f"model_probe.{name}"), abs=0.3
-        )
     assert found == pytest.approx(expected, abs=1e-7, rel=1e-6, nan_ok=True)
 
 

@@ -29,6 +29,18 @@ def test_predictions_and_the_likelihood_are_scikit_learns():
     assert loss == pytest.approx(-with_mean.log_marginal_likelihood_value_)
 
 
+def test_the_additive_part_is_a_kernel_of_cosines():
+    def covariance(A, B):
+        waves = sum(np.cos(k * np.pi * A) @ np.cos(k * np.pi * B).T / k**2 for k in (1, 2, 3))
+        return KERNEL(A, B) + 0.7**2 * waves / 2
+
+    model, new = GaussianProcess(X, Y, GROUPS, HYPER, additive=0.7), RNG.random((9, 3))
+    gains = np.linalg.solve(covariance(X, X) + 0.1 * np.eye(len(X)), covariance(X, new)).T
+    mean, deviation = model.predict(new)
+    assert mean == pytest.approx(model.mean + gains @ (Y - model.mean))
+    assert deviation**2 == pytest.approx(np.diag(covariance(new, new) - gains @ covariance(X, new)))
+
+
 def test_leave_one_out_is_what_refitting_gives():
     model = GaussianProcess(X, Y, GROUPS, HYPER)
     refitted = GaussianProcessRegressor(KERNEL, alpha=0.1, optimizer=None)

@@ -13,6 +13,9 @@ _GENERATIONS, _OFFSPRING = 3, 48  # after it
 _WIDEST_STEP, _NARROWEST_STEP = 0.4, 0.012
 _POOL = 4096
 _PARENTS = 4
+_FAR, _NEAR = 300, 24  # candidates of a plain look
+
+Score = Callable[[np.ndarray], np.ndarray]  # of masked points
 
 
 def log_improvement(mean: np.ndarray, deviation: np.ndarray, best: float) -> np.ndarray:
@@ -33,17 +36,25 @@ class Search:
         self._cube, self._rng = cube, rng
         self._pool = cube.layout.draw(rng.random((_POOL, len(cube.levels))))
 
-    def best(self, score: Callable[[np.ndarray], np.ndarray], leaders: np.ndarray) -> np.ndarray:
-        """Return the relaxed point with the highest score, which is a function of masked points."""
-        rows = self._rng.integers(_POOL, size=(_RANDOM, self._pool.shape[1]))
-        random = np.take_along_axis(self._pool, rows, axis=0)
-        points = np.concatenate([random, self._offspring(leaders, _NEAR_TRIALS)])
+    def best(self, score: Score, leaders: np.ndarray) -> np.ndarray:
+        """Return the relaxed point with the highest score."""
+        points = np.concatenate([self._random(_RANDOM), self._offspring(leaders, _NEAR_TRIALS)])
         scores = score(self._cube.layout.mask(points))
         for _ in range(_GENERATIONS):
             offspring = self._offspring(points[np.argsort(-scores)[:_PARENTS]], _OFFSPRING)
             points = np.concatenate([points, offspring])
             scores = np.append(scores, score(self._cube.layout.mask(offspring)))
         return points[scores.argmax()]
+
+    def look(self, score: Score, around: np.ndarray | None) -> np.ndarray | None:
+        """The best of a few points, anywhere or around some, which the model may not refine."""
+        points = self._random(_FAR) if around is None else self._offspring(around, _NEAR)
+        scores = score(self._cube.layout.mask(points))
+        return points[scores.argmax()] if scores.max() > -np.inf else None
+
+    def _random(self, count: int) -> np.ndarray:
+        rows = self._rng.integers(_POOL, size=(count, self._pool.shape[1]))
+        return np.take_along_axis(self._pool, rows, axis=0)
 
     def _offspring(self, ranked: np.ndarray, count: int) -> np.ndarray:
         parents = ranked[(len(ranked) * self._rng.random(count) ** 2).astype(int)]

@@ -33,11 +33,13 @@ class Fitter:
         self._hyper: Hyper | None = None
         self._due = 0
 
-    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, trials: int) -> GaussianProcess:
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, trials: int, additive: float = 1.0
+    ) -> GaussianProcess:
         if self._hyper is None or trials >= self._due:
-            self._hyper = fit_hyper(X, y, groups, self._hyper)
+            self._hyper = fit_hyper(X, y, groups, self._hyper, additive)
             self._due = trials + 1 + trials // 10
-        return GaussianProcess(X, y, groups, self._hyper)
+        return GaussianProcess(X, y, groups, self._hyper, additive)
 
 
 def best_on_average(trials: Sample) -> int:

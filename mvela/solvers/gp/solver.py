@@ -20,6 +20,9 @@ _CAUTION = 1.4  # on the deviation: with tuned hyperparameters a model is too su
 _SMALLEST_SCALE = 0.3  # of what earlier runs leave unexplained
 _MOST_PENDING = 100
 _LEADERS = 5
+# A run that has stalled may have a wrong model, so most of its trials then rely on it less.
+_WHEN_STALLED = ("near", "far", "usual", "far")
+_PATIENCE, _OPENING = 4, 24  # trials without a new best, and in all, before a run counts as stalled
 
 
 class GpSolver(Solver):
@@ -61,16 +64,24 @@ class GpSolver(Solver):
     def discard(self, handle: Any) -> None:
         del self._pending[handle]
 
+    def _move(self, costs: np.ndarray) -> str:
+        since_best = len(costs) - 1 - int(costs.argmin())
+        stalled = since_best >= _PATIENCE and len(costs) >= _OPENING
+        if not stalled or self.may_repeat:  # under noise, a record is mostly luck
+            return "usual"
+        return _WHEN_STALLED[(since_best + len(self._pending)) % len(_WHEN_STALLED)]
+
     def _most_promising(self, costs: np.ndarray) -> np.ndarray:
         rows = modelled_rows(costs)
         points, y = np.array([self._points[row] for row in rows]), warped(costs[rows])
         X, groups = coordinates(self._cube, self._layout.mask(points))
 
         # The model learns only how this problem differs from what earlier runs lead it to expect.
+        # They bring the parameters' own effects, so less is then left for the additive part.
         expected = self._experience.expectation(X, y) if self._experience else lambda X: 0.0
         offsets = expected(X)
         scale = max(np.std(y - offsets), _SMALLEST_SCALE)
-        model = self._fitter.fit(X, (y - offsets) / scale, groups, len(costs))
+        model = self._fitter.fit(X, (y - offsets) / scale, groups, len(costs), additive=scale)
         fitted = offsets + scale * model.fitted()
         best = fitted.min()
         if self._pending:  # assuming that they disappoint leaves little to gain near them
@@ -79,7 +90,8 @@ class GpSolver(Solver):
             believed = np.add(*model.predict(waiting))
             best = min(best, np.min(expected(waiting) + scale * believed))
             values = np.append((y - offsets) / scale, believed)
-            model = GaussianProcess(np.vstack([X, waiting]), values, groups, model.hyper)
+            assumed = np.vstack([X, waiting])
+            model = GaussianProcess(assumed, values, groups, model.hyper, additive=scale)
 
         def score(masked: np.ndarray) -> np.ndarray:
             candidates = coordinates(self._cube, masked)[0]
@@ -90,6 +102,11 @@ class GpSolver(Solver):
             known = [not self.may_repeat and row.tobytes() in self._seen for row in masked]
             return np.where(self._layout.is_forbidden(masked) | known, -np.inf, gains)
 
+        if (move := self._move(costs)) != "usual":
+            lowest = np.lexsort((self._rng.random(len(y)), y))[:2]  # ties take turns
+            found = self._search.look(score, points[lowest] if move == "near" else None)
+            if found is not None:
+                return found
         leaders = points[np.argsort(fitted)[:_LEADERS]]
         if self._experience:
             earlier = self._experience.leaders
