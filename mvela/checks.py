@@ -4,6 +4,11 @@ from collections.abc import Collection, Iterable
 from numbers import Integral
 from typing import Any
 
+_WAYS_TO_GET = {
+    "Sample": " mvela.read_trials makes one of a file or study; a result has one as .history.",
+    "Selector": " mvela.Selector.load reads a saved one.",
+}
+
 
 def whole_number(name: str, value: Any, minimum: int, maximum: int | None = None) -> int:
     """Return `value` as an int, or raise if it is no whole number in the range."""
@@ -26,7 +31,8 @@ def one_of(name: str, value: Any, options: Collection[str]) -> None:
 def instance_of(name: str, value: Any, kind: type) -> None:
     """Raise unless `value` is a `kind`."""
     if not isinstance(value, kind):
-        raise TypeError(f"{name} must be a {kind.__name__}, got {type(value).__name__}.")
+        remedy = _WAYS_TO_GET.get(kind.__name__, "")
+        raise TypeError(f"{name} must be a {kind.__name__}, got {type(value).__name__}.{remedy}")
 
 
 def flag(name: str, value: Any) -> bool:

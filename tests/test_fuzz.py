@@ -26,7 +26,6 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from pyarrow import parquet
 
 import mvela
-from mvela.selection import model
 from tests.spaces import svm_space
 
 ROUNDS = int(os.environ.get("MVELA_FUZZ_ROUNDS", "60"))
@@ -275,8 +274,8 @@ def read_results(path):
 
 
 def use_selector(path):
-    stored, _, _ = model.read(path)
-    assert stored.choose(np.ones((1, 2)), [0, 1]).tolist() in ([0], [1])
+    stored = mvela.Selector.load(path)
+    assert stored.predict(dict.fromkeys(stored.model.features, 1.0))[0] in stored.solvers
 
 
 # The file to damage, the one to open, and how.

@@ -3,9 +3,8 @@
 Run it in a copy of this folder, since a study keeps its results beside its file.
 """
 
-from my_problems import oscillation
-
 import mvela
+from my_problems import oscillation
 
 status = mvela.study.run("study.toml", workers=1)  # a second run finds nothing left to do
 print(f"{status.done} of {status.tasks} tasks are done")

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import click
@@ -17,6 +16,7 @@ from mvela.cli import output
 from mvela.cli.data import data_option
 from mvela.cli.sources import FILE, NEW_FILE, SOURCE, comma_separated, joined, selection_options
 from mvela.cli.terminal import progress_bar
+from mvela.importing import imported_function
 from mvela.text import printable
 
 _READING = ("objective", "parameters", "fidelity", "study")
@@ -149,14 +149,8 @@ def _users_problem(name: str, space: Path | None, maximize: bool) -> "mvela.Prob
     folder = Path.cwd()
     if module.endswith(".py"):
         folder, module = Path(module).absolute().parent, Path(module).stem
-    sys.path.insert(0, str(folder))
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            objective = resolve_name(f"{module}:{function}")
-    except Exception as error:
-        raise click.ClickException(printable(f"Cannot load {name}: {error!r}")) from error
-    if not callable(objective):
-        raise click.ClickException(f"{name} is a {type(objective).__name__}, not a function.")
+    with contextlib.redirect_stdout(sys.stderr):
+        objective = imported_function(f"{module}:{function}", str(folder))
     return mvela.Problem(mvela.read_space(space), objective, name=name, maximize=maximize)
 
 
@@ -188,6 +182,8 @@ def _run(
         click.echo((output.as_json if as_json else output.as_text)(problem, result, earlier))
     if result.stop_reason == "interrupted":
         sys.exit(_INTERRUPTED)
+    if len(failed := result.history.failed[earlier:]) and failed.all():
+        raise click.ClickException("Every new evaluation failed; the best is the warm start's.")
 
 
 def _optimize_with_progress(

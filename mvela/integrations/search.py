@@ -90,7 +90,14 @@ class MvelaSearchCV(RandomizedSearchCV):
         rng = check_random_state(self.random_state)
         seed, searched = int(rng.randint(2**31 - 1)), SearchSpace(self.param_distributions, rng)
         options: dict[str, Any] = {"solver": self.solver, "earlier": self.earlier, "seed": seed}
-        optimizer = Optimizer(searched.space, self.n_iter, maximize=True, **options)
+        try:
+            optimizer = Optimizer(searched.space, self.n_iter, maximize=True, **options)
+        except ValueError as error:
+            if self.earlier:
+                error.add_note(
+                    "earlier takes the history_ of searches with the same distributions."
+                )
+            raise
         rounds, size = _Rounds(evaluate_candidates, self.cv, self.error_score), _FIRST_ROUND
         while trials := list(islice(iter(optimizer.ask, None), size)):
             fits = rounds.run([searched.params(trial.config) for trial in trials])

@@ -87,6 +87,10 @@ class Optimizer:
         self._experience = None if earlier is None else _experience(self._layout, earlier)
         self._log = None if log is None else RunLog(Path(log), self._layout, self._maximize, name)
 
+        if self._log:  # a warm start may have been read from this very log
+            logged = {point.tobytes() for point in self._log.resumed.masked}
+            start = start.take(np.flatnonzero([p.tobytes() not in logged for p in start.masked]))
+
         self._told: list[_Asked] = []
         self._outcomes: list[Outcome] = []
         self._seen: set[bytes] = set()

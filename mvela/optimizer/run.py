@@ -134,7 +134,12 @@ def optimize(
             raise
     result = optimizer.result()
     if len(result.history) and not watch.succeeded:
-        raise AllFailedError(result.history)
+        failure = AllFailedError(result.history)
+        if log is not None:
+            failure.add_note(
+                "Logged failures count towards the budget; raise it, or use a new log."
+            )
+        raise failure
     return replace(result, stop_reason=result.stop_reason or watch.stop_reason)
 
 

@@ -38,13 +38,13 @@ class CostModel:
     def is_familiar(self, X: np.ndarray) -> np.ndarray:
         return self.known.distances(made_finite(X, self.ranges)) <= self.radius
 
-    def choose(self, X: np.ndarray, allowed: Sequence[int]) -> np.ndarray:
-        """Return a solver's index for each row."""
+    def choose(self, extra: np.ndarray, familiar: Any, allowed: Sequence[int]) -> np.ndarray:
+        """Return a solver's index for each row of predictions."""
         columns = np.asarray(allowed)
         usual = self.mean_costs[columns].argmin()
         handicaps = np.where(np.arange(len(columns)) == usual, 0.0, self.margin)
-        promising = (self.extra_costs(X)[:, columns] + handicaps).argmin(axis=1)
-        return columns[np.where(self.is_familiar(X), promising, usual)]
+        promising = (extra[:, columns] + handicaps).argmin(axis=1)
+        return columns[np.where(familiar, promising, usual)]
 
 
 def ranges_of(X: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ def recommend(
         return single_best(selector, portfolio, cause)
 
     allowed, extra = _indices(selector, portfolio), model.extra_costs(row)
-    chosen = int(model.choose(row, allowed)[0])
+    chosen = int(model.choose(extra, True, allowed)[0])
     usual = allowed[model.mean_costs[allowed].argmin()]
     scores = _scores(selector, extra[0] - extra[0, usual], allowed)
     name, usual_name = model.solvers[chosen], model.solvers[usual]

@@ -114,7 +114,8 @@ class Selector:
 
     def predict(self, features: Features) -> np.ndarray:
         """Return the name of the chosen solver for each row."""
-        chosen = self.model.choose(self.rows(features), range(len(self.solvers)))
+        model, X = self.model, self.rows(features)
+        chosen = model.choose(model.extra_costs(X), model.is_familiar(X), range(len(self.solvers)))
         return np.array(self.solvers, dtype=object)[chosen]
 
     def rows(self, features: Features) -> np.ndarray:
@@ -133,6 +134,9 @@ class Selector:
     def load(cls, path: str | PathLike[str]) -> "Selector":
         """Read a saved selector. One from a newer mvela is refused."""
         model, recipe, settings = storage.read(Path(path))
-        selector = cls(recipe, **settings)
+        try:
+            selector = cls(recipe, **settings)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Cannot load {path} as a selector: {error}") from error
         selector._model = model
         return selector

@@ -2,8 +2,6 @@
 
 import inspect
 import json
-import pkgutil
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,6 +9,7 @@ from typing import Any, NamedTuple
 
 from mvela import benchmarks, checks
 from mvela.benchmarks import bbob_problems, sklearn_tasks
+from mvela.importing import imported_function
 from mvela.problem import Problem
 
 Arguments = dict[str, Any]
@@ -68,14 +67,7 @@ def find_source(name: str, folder: str) -> Source:
         return SOURCES[name]
     if name.partition(":")[0].endswith(".py"):
         raise ValueError(f"The source {name!r} must be module:function, without .py or a folder.")
-    if folder not in sys.path:
-        sys.path.insert(0, folder)
-    try:
-        make = pkgutil.resolve_name(name)
-    except Exception as error:  # importing runs the user's code
-        raise ValueError(f"Cannot import the source {name!r}: {error!r}.") from error
-    if not callable(make):
-        raise ValueError(f"The source {name!r} must be a function that returns a Problem.")
+    make = imported_function(name, folder)
     return Source(make, lambda given: (name.partition(":")[2], _spelled(given) or name))
 
 

@@ -136,3 +136,12 @@ def test_workers_print_nothing_into_the_json_and_a_log_is_continued(project):
 def test_a_time_limit_that_allows_no_trial_gives_an_empty_result(project):
     output = invoke("optimize train:loss --space space.json --time-limit 1e-9").stdout
     assert "Best of 0 evaluations (the time is up)" in output
+
+
+def test_a_run_whose_new_trials_all_fail_is_no_success(project):
+    invoke("optimize train:loss --space space.json --budget 3 --log first")
+    result = invoke(
+        "optimize train:broken --space space.json --budget 2 --warm-start sqlite:///first"
+    )
+    assert result.exit_code == 1
+    assert "Every new evaluation failed" in result.stderr

@@ -136,6 +136,12 @@ def test_a_warm_start_stays_out_of_the_log_and_of_the_budget(log):
     assert (len(result.history), len(mvela.read_trials(log))) == (15, 5)
 
 
+def test_a_warm_start_from_the_log_itself_is_not_counted_twice(log):
+    mvela.optimize(svm_problem(), 5, log=log)
+    result = mvela.optimize(svm_problem(), 8, warm_start=mvela.read_trials(log), log=log)
+    assert len(result.history) == 8
+
+
 def test_ask_and_tell_continue_a_log(log):
     optimizer = mvela.Optimizer(svm_space(), 3, log=log)
     told, _ = optimizer.ask(), optimizer.ask()
