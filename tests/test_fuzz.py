@@ -274,8 +274,8 @@ def read_results(path):
 
 
 def use_selector(path):
-    stored = mvela.Selector.load(path)
-    assert stored.predict(dict.fromkeys(stored.model.features, 1.0))[0] in stored.solvers
+    stored, X = mvela.Selector.load(path).model, np.ones((1, 2))
+    assert stored.choose(stored.extra_costs(X), stored.is_familiar(X), [0, 1])[0] in (0, 1)
 
 
 # The file to damage, the one to open, and how.
