@@ -67,6 +67,8 @@ def sample_sets(ours: Timer, theirs: Timer) -> Iterator[dict]:
 
 def objective_sets(ours: Timer, theirs: Timer) -> Iterator[dict]:
     for name in features.OBJECTIVE_SETS:
+        if name == "hill_valley":  # pflacco has nothing like it
+            continue
         for rows, columns in OBJECTIVE_SIZES:
             timers = (ours, theirs, partial(ours, entrance="analyze"))
             rounds = [[timer(name, rows, columns) for timer in timers] for _ in range(1 + ROUNDS)]

@@ -18,11 +18,11 @@ SAMPLE_SETS = (*DEFAULT_SETS, "ela_level", "fitness_distance", "pca", *_CELL_SET
 # Cheapest first. They run in this order, so that each passes on what it leaves of a cap.
 OBJECTIVE_SETS = (
     *("gradient", "length_scale", "ela_conv", "ela_curv"),
-    *("hill_climbing", "ela_local", "fla_metrics", "lon"),
+    *("hill_valley", "hill_climbing", "ela_local", "fla_metrics", "lon"),
 )
 # These use the space's conditions and categories, which `analyze` passes on.
 SPACE_SETS = ("mixed", "model_probe")
-SETS = (*SAMPLE_SETS, *SPACE_SETS, *OBJECTIVE_SETS)
+SETS = (*SAMPLE_SETS, "trend", *SPACE_SETS, *OBJECTIVE_SETS)
 
 MAX_ROWS = 100_000
 MAX_COLUMNS = 2_000

@@ -48,6 +48,7 @@ KINDS = [
 SMALL = {
     "lon": {"runs": 4, "hops": 6},
     "fla_metrics": {"points": 256},
+    "hill_valley": {"searches": 5},
     "hill_climbing": {"searches": 10},
     "ela_local": {"searches": 5},
     "ela_curv": {"rows": 5},

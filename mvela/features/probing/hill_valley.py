@@ -1,0 +1,70 @@
+"""Proven optima: which of the searches' ends does a hill separate from the better ones?
+
+A search also ends on a level step, in a narrow valley or when its calls run out, and `ela_local`
+counts each such end as an optimum. Here none of them counts.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from mvela.features.declarations import Family, Option, whole
+from mvela.features.probing.probe import Probe
+from mvela.features.probing.search import CALLS, TOLERANCE, Ends, search_within_cap
+from mvela.features.result import Values
+
+COST = "50 local searches, and 18 evaluations after each"
+FEATURES = (
+    Family("optima.abs", "Number of optima: the best end, and those cut off.", "affine", "affine"),
+    Family("optima.rel", "Optima found for each search.", "affine", "affine"),
+    Family(
+        "depth",
+        "Their mean height over the best, as a share of the drop from the median start.",
+        "affine",
+        "affine",
+    ),
+    Family("level_share", "Share of the searches that never left their start.", "affine", "affine"),
+)
+OPTIONS = {
+    "searches": Option(50, "The number of searches.", whole(2, 5000)),
+    "calls": CALLS,
+    "tolerance": TOLERANCE,
+}
+_NEIGHBOURS = 3
+_STEPS = np.array([0.001, 0.02, 0.1, 0.3, 0.6, 0.9])  # of the way to a better end
+
+
+def compute(
+    probe: Probe, wanted: Collection[str], searches: int, calls: int, tolerance: float
+) -> Values:
+    starts = probe.rng.random((searches, probe.dimension))
+    kept_back = min(searches * _NEIGHBOURS * len(_STEPS), probe.left // 3)
+    probe.left -= kept_back
+    try:
+        ends = search_within_cap(probe, starts, calls)
+    finally:
+        probe.left += kept_back
+    equal, drop = ends.tolerance(tolerance), ends.tolerance(1.0)
+    heights, level = ends.values - ends.values.min(), ends.values == ends.start_values
+    settled = ~level & (ends.calls + 2 * probe.dimension < calls * probe.dimension)
+    optima = [0.0]
+    for end in np.flatnonzero(settled & (heights > equal)).tolist():
+        if _is_cut_off(probe, ends, end, equal):
+            optima.append(heights[end])
+    return {
+        "optima.abs": len(optima),
+        "optima.rel": len(optima) / len(heights),
+        "depth": np.mean(optima) / drop if drop > 0 else 0.0,
+        "level_share": level.mean(),
+    }
+
+
+def _is_cut_off(probe: Probe, ends: Ends, end: int, equal: float) -> bool:
+    """Whether each line to the nearest better ends rises above this one, or meets a failure."""
+    point, order = ends.points[end], np.argsort(ends.values, kind="stable")
+    better = ends.points[order[: order.tolist().index(end)]]
+    nearest = better[cdist([point], better)[0].argsort(kind="stable")[:_NEIGHBOURS]]
+    along = probe(point + _STEPS[:, None, None] * (nearest - point))
+    on_a_step = (along[0] == ends.values[end]).any()
+    return not (on_a_step or (along <= ends.values[end] + equal).all(axis=0).any())
