@@ -15,6 +15,7 @@ from mvela.report.plots import (
     plot_map,
     plot_progress,
 )
+from mvela.report.subset_plots import plot_front, plot_subsets
 
 __all__ = [
     "Finding",
@@ -24,10 +25,12 @@ __all__ = [
     "plot_barrier_tree",
     "plot_cell_mapping",
     "plot_effect",
+    "plot_front",
     "plot_hierarchy",
     "plot_importance",
     "plot_information_content",
     "plot_map",
     "plot_optima_network",
     "plot_progress",
+    "plot_subsets",
 ]

@@ -1,16 +1,21 @@
 """Choosing a solver from features, and judging such choices."""
 
+from mvela.selection.classification import held_out_labels
 from mvela.selection.clusters import cluster_problems
 from mvela.selection.comparison import Cases, compare, feature_importance, gap_table, scenario_table
 from mvela.selection.greedy import GreedyFeatures
 from mvela.selection.measures import capped_run_length, ert, regret, run_length
+from mvela.selection.recognition import Recogniser
 from mvela.selection.recommendation import Recommendation, default_selector, recommend
 from mvela.selection.selector import Selector
+from mvela.selection.subsets import FeatureGroup, pareto_features
 from mvela.selection.validation import cross_validate, gap_closed, gap_interval
 
 __all__ = [
     "Cases",
+    "FeatureGroup",
     "GreedyFeatures",
+    "Recogniser",
     "Recommendation",
     "Selector",
     "capped_run_length",
@@ -23,6 +28,8 @@ __all__ = [
     "gap_closed",
     "gap_interval",
     "gap_table",
+    "held_out_labels",
+    "pareto_features",
     "recommend",
     "regret",
     "run_length",

@@ -1,18 +1,21 @@
 """Problems grouped by their features."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from mvela import checks
 from mvela.selection.comparison import Cases
 
 _MOST_CLUSTERS = 8
 _SILHOUETTE_SAMPLE = 2000
 
 
-def cluster_problems(cases: Cases, seed: int = 0) -> pd.DataFrame:
+def cluster_problems(cases: Cases, seed: int = 0, *, count: int | None = None) -> pd.DataFrame:
     """Cluster problems by k-means on the ranks of their mean landscape features.
 
-    The number of clusters, up to 8, is the one with the best silhouette.
+    Without a `count` of clusters, it is the one up to 8 with the best silhouette.
 
     Returns
     -------
@@ -26,9 +29,12 @@ def cluster_problems(cases: Cases, seed: int = 0) -> pd.DataFrame:
     landscape = cases.features.filter(regex=r"^(?!space\.|run\.)")
     X = landscape.rank(pct=True).groupby(problems).mean().fillna(0.5).to_numpy()
     X = X - X.mean(axis=0)
-    counts = range(2, min(_MOST_CLUSTERS + 1, len(np.unique(X, axis=0))))
+    distinct = len(np.unique(X, axis=0))
+    counts: Sequence[int] = range(2, min(_MOST_CLUSTERS + 1, distinct))
+    if count is not None:
+        counts = [checks.whole_number("count", count, 2, distinct - 1)]
     clusters = max(
-        (KMeans(count, n_init=5, random_state=seed).fit_predict(X) for count in counts),
+        (KMeans(each, n_init=5, random_state=seed).fit_predict(X) for each in counts),
         key=lambda found: silhouette_score(
             X, found, sample_size=_SILHOUETTE_SAMPLE, random_state=seed
         ),

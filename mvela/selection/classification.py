@@ -1,0 +1,63 @@
+"""Labels, such as a function's name or a property, predicted for groups that were held out."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvela import checks
+from mvela.selection.folds import grouped_folds
+from mvela.selection.tables import numbers
+
+_LARGEST = 1e30  # trees split in single precision
+
+
+def classifier_input(features: pd.DataFrame) -> np.ndarray:
+    """A feature table as scikit-learn's trees take it: NaN is kept, and infinity is not."""
+    checks.instance_of("features", features, pd.DataFrame)
+    return numbers("features", features).clip(-_LARGEST, _LARGEST)
+
+
+def held_out_labels(
+    classifier: Any,
+    features: pd.DataFrame,
+    labels: Any,
+    *,
+    groups: Any,
+    folds: int = 10,
+    seed: int = 0,
+) -> np.ndarray:
+    """Predict each row's label by a copy of the classifier that has not seen the row's group.
+
+    Parameters
+    ----------
+    classifier : scikit-learn classifier
+        An undefined feature reaches it as NaN, which trees and forests accept.
+    features : DataFrame
+    labels : array of shape (rows,) or (rows, tasks)
+        Several tasks need a classifier that takes several outputs, as a forest does.
+    groups, folds, seed
+        As for `cross_validate`.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> table, labels = pd.DataFrame({"x": [0, 9, 1, 8]}), ["low", "high", "low", "high"]
+    >>> held_out_labels(DecisionTreeClassifier(), table, labels, groups=[1, 1, 2, 2]).tolist()
+    ['low', 'high', 'low', 'high']
+    """
+    from sklearn.base import clone
+
+    X, labels = classifier_input(features), np.asarray(labels)
+    if len(labels) != len(X):
+        raise ValueError(f"labels has {len(labels)} entries for {len(X)} rows of features.")
+    codes, names = pd.factorize(labels.ravel(), sort=True)
+    if (codes < 0).any():
+        raise ValueError("labels has a missing entry; leave its row out.")
+    codes = codes.reshape(len(X), -1)
+    predicted = np.empty_like(codes)
+    for train, test in grouped_folds(groups, len(X), folds, seed):
+        known = codes[train] if codes.shape[1] > 1 else codes[train, 0]
+        fitted = clone(classifier).fit(X[train], known)
+        predicted[test] = fitted.predict(X[test]).reshape(len(test), -1)
+    return names[predicted].reshape(labels.shape)
