@@ -1,8 +1,10 @@
 """Named problems."""
 
 from mvela.benchmarks.bbob_data import bbob_properties, twelve_solvers
+from mvela.benchmarks.bbob_labels import mersmann_properties
 from mvela.benchmarks.bbob_problems import bbob, bbob_mixint
 from mvela.benchmarks.demo import demo
+from mvela.benchmarks.generator import generated
 from mvela.benchmarks.sklearn_tasks import sklearn_task
 from mvela.benchmarks.tables import hpo_table, hpo_table_datasets
 from mvela.benchmarks.variants import bbob_categorical, bbob_conditional, with_noise
@@ -17,8 +19,10 @@ __all__ = [
     "bbob_properties",
     "demo",
     "fetch_yahpo",
+    "generated",
     "hpo_table",
     "hpo_table_datasets",
+    "mersmann_properties",
     "sklearn_task",
     "twelve_solvers",
     "with_noise",

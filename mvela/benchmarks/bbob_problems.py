@@ -24,7 +24,7 @@ def bbob(function: int, dimension: int, instance: int = 1) -> Problem:
     _check(function, dimension, instance)
     ioh = import_extra("ioh")
     compute = ioh.get_problem(function, instance, dimension, ioh.ProblemClass.BBOB)
-    names = _names(dimension)
+    names = coordinate_names(dimension)
     return Problem(
         ConfigurationSpace(dict.fromkeys(names, (-5.0, 5.0))),
         lambda config: compute([config[name] for name in names]),
@@ -39,7 +39,7 @@ def bbob_mixint(function: int, dimension: int, instance: int = 1) -> Problem:
         raise ValueError(f"dimension must be one of {_MIXINT_DIMENSIONS}, got {dimension}.")
     options = f"dimensions: {dimension} function_indices: {function}"
     suite = import_extra("cocoex").Suite("bbob-mixint", f"instances: {instance}", options)
-    compute, names = suite[0], _names(dimension)
+    compute, names = suite[0], coordinate_names(dimension)
     ranges = {}
     for column, bounds in enumerate(zip(compute.lower_bounds, compute.upper_bounds, strict=True)):
         kind = int if column < compute.number_of_integer_variables else float
@@ -64,6 +64,6 @@ def _check(function: int, dimension: int, instance: int) -> None:
     checks.whole_number("instance", instance, 1, _MAX_INSTANCE)
 
 
-def _names(dimension: int) -> list[str]:
+def coordinate_names(dimension: int) -> list[str]:
     """Names that sort in the order of the coordinates."""
     return [f"x{column:0{len(str(dimension - 1))}}" for column in range(dimension)]
