@@ -1,6 +1,7 @@
 import pickle
 from pathlib import Path
 
+import ConfigSpace as cs
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,6 +71,14 @@ def test_a_mixed_sample_sets_the_target_the_dimension_and_the_size():
     generated = generate(sample, evaluations=24)
     assert generated.X.shape == (25, sample.layout.dimension)
     np.testing.assert_array_equal(generated.target.values, generation_features(sample))
+
+
+def test_a_feature_of_a_sample_that_so_few_continuous_points_lack_is_left_free():
+    space = cs.ConfigurationSpace({f"switch{i}": [0, 1] for i in range(4)} | {"x": (0.0, 1.0)})
+    sample = mvela.sample(mvela.Problem(space, lambda c: sum(c.values()) ** 2), 40, seed=0)
+    assert generation_features(sample).notna().all()
+    free = np.isnan(generate(sample, evaluations=24).target.values)
+    assert np.array(FEATURES)[free].tolist() == ["ela_meta.quad_w_interact.adj_r2"]
 
 
 def test_a_seed_fixes_the_function_and_nothing_else_is_touched(capsys, tmp_path, monkeypatch):

@@ -118,8 +118,8 @@ def generate(
             raise ValueError(f"The sample needs {MIN_POINTS} successful trials, got {trials}.")
         dimension = target.layout.dimension if dimension is None else dimension
         points = min(trials, MAX_POINTS) if points is None else points
-        target = generation_features(target)
-    aim, shape = Target.of(target, scales), checked_shape(dimension, points)
+    aim = Target.of(generation_features(target) if isinstance(target, Sample) else target, scales)
+    shape = checked_shape(dimension, points)
     checks.whole_number("evaluations", evaluations, POPULATION)
     if not (isinstance(tolerance, Real) and tolerance >= 0):
         raise ValueError(f"tolerance must be at least 0, got {tolerance!r}.")
@@ -127,7 +127,9 @@ def generate(
     with one_blas_thread():
         family = CloudFamily(*shape, rng)
         undefined = np.isnan(family.design.features(rng.random(shape[1]))) & ~np.isnan(aim.values)
-        if undefined.any():
+        if isinstance(target, Sample):  # its two-valued parameters needed fewer points
+            aim.values[undefined] = np.nan
+        elif undefined.any():
             raise ValueError(
                 f"{shape[1]} points in {shape[0]} dimensions do not define "
                 f"{FEATURES[undefined.argmax()]}; give more points, or make its target NaN."
