@@ -56,6 +56,7 @@ class _Halving(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
+        # The short branch lacks the first convolution, with its normalisation and its ReLU.
         self.short, self.long = _branch(channels, stride=2)[3:], _branch(channels, stride=2)
 
     def forward(self, images: Tensor) -> Tensor:
