@@ -4,6 +4,7 @@ strict: true
 theme: readthedocs
 hooks: [docs/outside_files.py]
 exclude_docs: "*.py"
+not_in_nav: /tests/
 validation:
   omitted_files: warn
   anchors: warn
@@ -17,7 +18,8 @@ plugins:
             docstring_style: numpy
             docstring_options: { warn_missing_types: false }
             docstring_section_style: list
-            heading_level: 3
+            heading_level: 2
+            show_root_members_full_path: true
             show_root_heading: true
             show_source: false
             show_bases: false
@@ -26,6 +28,7 @@ plugins:
 
 nav:
   - Quick start: index.md
+  - jobs.md
   - Concepts:
       - spaces.md
       - optimizing.md
@@ -36,6 +39,7 @@ nav:
       - features.md
       - selector.md
       - studies.md
+      - neural.md
       - benchmarks.md
       - pflacco.md
   - Reference:
@@ -44,7 +48,11 @@ nav:
   - Results:
       - auto.md
       - thesis.md
+      - bbob.md
       - speed.md
       - set-speed.md
+      - timings.md
+  - limits.md
   - architecture.md
+  - contributing.md
   - Changelog: CHANGELOG.md

@@ -1,12 +1,13 @@
 """Landscape analysis and solver selection for mixed-variable, conditional spaces."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+from mvela.importing import lazy_name
+
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
-    from mvela import benchmarks, features, integrations, report, study
+    from mvela import analysis, benchmarks, features, integrations, report, study
     from mvela.analysis import Recipe, analyze, analyze_many
     from mvela.features import Features
     from mvela.optimizer import Decision, Optimizer, Result, Trial, optimize
@@ -30,6 +31,7 @@ __all__ = [
     "Sample",
     "Selector",
     "Trial",
+    "analysis",
     "analyze",
     "analyze_many",
     "benchmarks",
@@ -54,6 +56,7 @@ _NAMES_BY_MODULE = {
     "benchmarks": (),
     "features": ("Features",),
     "integrations": (),
+    "nn": (),
     "optimizer": ("Decision", "Optimizer", "Result", "Trial", "optimize"),
     "preprocessing": ("preprocess",),
     "problem": ("AllFailedError", "Problem", "Sample", "sample"),
@@ -66,13 +69,7 @@ _NAMES_BY_MODULE = {
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _NAMES_BY_MODULE.items():
-        if name == module:
-            return import_module(f"mvela.{module}")
-        if name in names:
-            globals()[name] = getattr(import_module(f"mvela.{module}"), name)
-            return globals()[name]
-    raise AttributeError(f"module 'mvela' has no attribute {name!r}")
+    return lazy_name(__name__, _NAMES_BY_MODULE, name)
 
 
 def __dir__() -> list[str]:

@@ -1,13 +1,26 @@
-"""Users' functions, named as `module:function`."""
+"""Imports on use: of a package's own names, and of users' functions."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
 
+def lazy_name(package: str, names_by_module: Mapping[str, Sequence[str]], name: str) -> Any:
+    """One of a package's modules or of their names, for the package's `__getattr__`."""
+    for module, names in names_by_module.items():
+        if name == module:
+            return import_module(f"{package}.{module}")
+        if name in names:
+            found = getattr(import_module(f"{package}.{module}"), name)
+            setattr(sys.modules[package], name, found)
+            return found
+    raise AttributeError(f"module {package!r} has no attribute {name!r}")
+
+
 def imported_function(name: str, folder: str) -> Callable[..., Any]:
-    """Look for the module in `folder` first."""
+    """Import `module:function`, looking for the module in `folder` first."""
     if folder not in sys.path:
         sys.path.insert(0, folder)
     try:

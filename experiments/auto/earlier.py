@@ -15,7 +15,7 @@ from mvela.space.records import encode_configs
 from mvela.study.sources import ProblemSpec
 from mvela.study.tasks import Task, stable_hash
 
-RUNS, SEEDS = 20, 1
+RUNS = 20
 # The families in which one space has enough different objectives.
 FAMILIES = ("rbv2_rpart", "rbv2_xgboost", "lcbench", *(f"sklearn_{name}" for name in LEARNERS))
 
@@ -52,7 +52,7 @@ def work(tasks: list[Task]) -> Iterator[dict]:
     first, run = tasks[0], cache(lambda make, *arguments: tpe(make(*arguments)))
     selector = first.how.options(first.problem)["selector"]
     misleading = [tpe(unrelated(first.problem.build(), f)) for f in range(1, RUNS + 1)]
-    for task in (task for task in tasks if task.seed < SEEDS):
+    for task in tasks:
         for name, runs in (("related", related(task.problem, run)), ("unrelated", misleading)):
             yield record(task, name, partial(costs_of, earlier=runs, selector=selector))
 

@@ -13,7 +13,7 @@ from mvela.solvers.optuna import distribution_of
 from mvela.space import Layout
 from mvela.study.tasks import Task
 
-PROBLEMS = 2  # of each family, with one seed
+PROBLEMS = 3  # of each family at most, with one seed
 
 
 def sampler_costs(problem: mvela.Problem, seed: int) -> Iterator[float]:
@@ -34,7 +34,7 @@ def work(tasks: list[Task]) -> Iterator[dict]:
     import torch  # noqa: F401 - so that no run is charged for the import
 
     firsts = [task for task in tasks if task.seed == 0]
-    for task in firsts[:: len(firsts) // PROBLEMS][:PROBLEMS]:
+    for task in firsts[:: max(len(firsts) // PROBLEMS, 1)][:PROBLEMS]:
         yield record(task, "GPSampler", sampler_costs)
         yield record(task, "gp, timed", partial(costs_of, solver="gp"))
         selector = task.how.options(task.problem)["selector"]

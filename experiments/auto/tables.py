@@ -22,7 +22,8 @@ class Curves:
 
     def __init__(self) -> None:
         self.results = results = mvela.study.collect(HERE / "evaluation.toml")
-        self.side = side = pd.concat([stored("earlier"), stored("gp_sampler")], ignore_index=True)
+        parts = map(stored, ("earlier", "gp_sampler", "optuna_sampler"))
+        self.side = side = pd.concat(parts, ignore_index=True)
         scales = results.problems
         lowest = side["costs"].map(np.nanmin).groupby(side["problem"]).min()
         scales["best_known"] = np.fmin(scales["best_known"], lowest.reindex(scales.index))
@@ -102,6 +103,16 @@ def with_earlier_runs(curves: Curves) -> Iterator[dict]:
         yield row | {name: curve[0, -1] for name, curve in ends.items()}
 
 
+def through_optuna(curves: Curves) -> Iterator[dict]:
+    for group in GROUPS:
+        sampler, auto, tpe = (
+            curves.means(curves.of(name, BUDGET), group)
+            for name in ("MvelaSampler", "auto", "optuna")
+        )
+        ours, direct = (BUDGET / needed(curve, tpe[:, -1]) for curve in (sampler, auto))
+        yield {"group": group} | estimate("speed_up", ours) | estimate("kept", ours / direct)
+
+
 def overheads(curves: Curves) -> Iterator[dict]:
     """Processor time outside the objective, set-up included."""
     for solver, seconds in curves.side.groupby("solver")["seconds"]:
@@ -127,7 +138,7 @@ def draw(curves: Curves) -> None:
 
 if __name__ == "__main__":
     found = Curves()
-    for make in (regrets, speed_ups, against_sampler, with_earlier_runs, overheads):
+    for make in (regrets, speed_ups, against_sampler, with_earlier_runs, through_optuna, overheads):
         table = pd.DataFrame(make(found))
         table.to_csv(HERE / f"{make.__name__}.csv", index=False, float_format="%.4f")
         print(

@@ -1,7 +1,8 @@
 """mvela inside Optuna and scikit-learn. Each loads only the library that it is for."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from mvela.importing import lazy_name
 
 if TYPE_CHECKING:
     from mvela.integrations.sampler import MvelaSampler
@@ -10,14 +11,12 @@ if TYPE_CHECKING:
 
 __all__ = ["LandscapeFeatures", "MvelaSampler", "MvelaSearchCV"]
 
-_MODULES = {
-    "LandscapeFeatures": "transformer",
-    "MvelaSampler": "sampler",
-    "MvelaSearchCV": "search",
+_NAMES_BY_MODULE = {
+    "sampler": ("MvelaSampler",),
+    "search": ("MvelaSearchCV",),
+    "transformer": ("LandscapeFeatures",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return lazy_name(__name__, _NAMES_BY_MODULE, name)

@@ -1,7 +1,8 @@
 """Neural methods: fitness maps, fitness clouds and function generation."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from mvela.importing import lazy_name
 
 if TYPE_CHECKING:
     from mvela.nn.classifier import NeuralClassifier, cross_validate_labels
@@ -44,11 +45,8 @@ _EXTRA = ("cma", "safetensors", "torch")
 
 
 def __getattr__(name: str) -> Any:
-    module = next((module for module, names in _NAMES_BY_MODULE.items() if name in names), None)
-    if module is None:
-        raise AttributeError(f"module 'mvela.nn' has no attribute {name!r}")
     try:
-        return getattr(import_module(f"mvela.nn.{module}"), name)
+        return lazy_name(__name__, _NAMES_BY_MODULE, name)
     except ModuleNotFoundError as error:
         if (missing := str(error.name).partition(".")[0]) not in _EXTRA:
             raise
