@@ -1,4 +1,4 @@
-"""What the studies of docs/bbob.md share: their command line, cache, tables and figures."""
+"""What the studies on BBOB share: their command line, cache, tables and figures."""
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator

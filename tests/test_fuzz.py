@@ -26,6 +26,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from pyarrow import parquet
 
 import mvela
+from mvela.study.store import Store
 from tests.spaces import svm_space
 
 ROUNDS = int(os.environ.get("MVELA_FUZZ_ROUNDS", "60"))
@@ -238,6 +239,13 @@ def write_study(folder):
     (folder / "study.toml").write_text(STUDY)
     (folder / "suite.toml").write_text(SUITE)
     mvela.study.run(folder / "study.toml", workers=1)
+    [timed] = folder.glob(RESULTS)  # without times and versions, a seed gives the same mutant
+    fixed = {"seconds": 1.0, "versions": "{}"}
+    rows = [row | fixed for row in parquet.read_table(timed).to_pylist()]
+    for row in rows:
+        row["trial_seconds"] = [1.0] * len(row["values"])
+    timed.unlink()
+    Store(folder / "results").add(sorted(rows, key=lambda row: row["task"]))
     recipe, costs = mvela.Recipe(sets="ela_distr"), np.random.default_rng(0).random((8, 2))
     features = pd.DataFrame(costs, columns=["ela_distr.skewness", "run.rows"])
     selector = mvela.Selector(recipe, trees=2)

@@ -62,6 +62,7 @@ OPTIONS: dict[str, Option] = {}
 _MAX_ROWS, _MAX_COLUMNS = 5_000, 50
 _DEGREE = 6
 _LIFT = 0.1  # of the median height, added so that the best row has a logarithm
+_LEAST_LIFT = 1e-100  # beside a huge penalty, the squares of smaller ones would vanish
 _FLOOR = 1e-6  # smaller shares count as this, since rounding would decide them
 _RIDGE = 1e-8  # for each row; it settles dependent terms, such as those of one-hot columns
 _TOO_FEW = "the model has as many free terms as there are rows"
@@ -79,7 +80,7 @@ def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
     X = 2 * (sample.X[:, sample.varying] - lowest) / (highest - lowest) - 1
     terms, nearest = _Terms.of(X), Landscape(np.ascontiguousarray(X), sample.y).neighbours[1]
     heights = (sample.y - sample.y.min()) / np.ptp(sample.y)
-    lifted = heights + _LIFT * np.median(heights[heights > 0])
+    lifted = heights + max(_LIFT * np.median(heights[heights > 0]), _LEAST_LIFT)
     scores = special.ndtri(rankdata(sample.y) / (len(rows) + 1))
     with one_blas_thread():
         even, relative = _Models(terms, np.ones(len(rows))), _Models(terms, lifted.min() / lifted)

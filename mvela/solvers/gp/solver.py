@@ -23,6 +23,8 @@ _LEADERS = 5
 # A run that has stalled may have a wrong model, so most of its trials then rely on it less.
 _WHEN_STALLED = ("near", "far", "usual", "far")
 _PATIENCE, _OPENING = 4, 24  # trials without a new best, and in all, before a run counts as stalled
+# Earlier runs may mislead, so this share of trials ignores them after so many without a new best.
+_UNAIDED_SHARE, _AIDED_PATIENCE, _AIDED_OPENING = 2 / 3, 2, 8
 
 
 class GpSolver(Solver):
@@ -32,7 +34,8 @@ class GpSolver(Solver):
         self._layout, self._cube = layout, Cube(layout)
         self._rng = np.random.default_rng(seed)
         self._design = legal_points(layout, _DESIGN, "sobol", self._rng)
-        self._search, self._fitter = Search(self._cube, self._rng), Fitter()
+        self._search = Search(self._cube, self._rng)
+        self._fitters = {aided: Fitter() for aided in (False, True)}
         self._points: list[np.ndarray] = []
         self._costs: list[float] = []
         self._pending: dict[object, np.ndarray] = {}
@@ -64,9 +67,13 @@ class GpSolver(Solver):
     def discard(self, handle: Any) -> None:
         del self._pending[handle]
 
-    def _move(self, costs: np.ndarray) -> str:
-        since_best = len(costs) - 1 - int(costs.argmin())
-        stalled = since_best >= _PATIENCE and len(costs) >= _OPENING
+    def _aid(self, trials: int, since_best: int) -> Experience | None:
+        if self._experience and since_best >= _AIDED_PATIENCE and trials >= _AIDED_OPENING:
+            return None if self._rng.random() < _UNAIDED_SHARE else self._experience
+        return self._experience
+
+    def _move(self, trials: int, since_best: int) -> str:
+        stalled = since_best >= _PATIENCE and trials >= _OPENING
         if not stalled or self.may_repeat:  # under noise, a record is mostly luck
             return "usual"
         return _WHEN_STALLED[(since_best + len(self._pending)) % len(_WHEN_STALLED)]
@@ -75,13 +82,16 @@ class GpSolver(Solver):
         rows = modelled_rows(costs)
         points, y = np.array([self._points[row] for row in rows]), warped(costs[rows])
         X, groups = coordinates(self._cube, self._layout.mask(points))
+        progress = len(costs), len(costs) - 1 - int(costs.argmin())
 
         # The model learns only how this problem differs from what earlier runs lead it to expect.
         # They bring the parameters' own effects, so less is then left for the additive part.
-        expected = self._experience.expectation(X, y) if self._experience else lambda X: 0.0
+        aid = self._aid(*progress)
+        expected = aid.expectation(X, y) if aid else lambda X: 0.0
         offsets = expected(X)
         scale = max(np.std(y - offsets), _SMALLEST_SCALE)
-        model = self._fitter.fit(X, (y - offsets) / scale, groups, len(costs), additive=scale)
+        fitter = self._fitters[bool(aid)]
+        model = fitter.fit(X, (y - offsets) / scale, groups, len(costs), additive=scale)
         fitted = offsets + scale * model.fitted()
         best = fitted.min()
         if self._pending:  # assuming that they disappoint leaves little to gain near them
@@ -102,7 +112,7 @@ class GpSolver(Solver):
             known = [not self.may_repeat and row.tobytes() in self._seen for row in masked]
             return np.where(self._layout.is_forbidden(masked) | known, -np.inf, gains)
 
-        if (move := self._move(costs)) != "usual":
+        if (move := self._move(*progress)) != "usual":
             lowest = np.lexsort((self._rng.random(len(y)), y))[:2]  # ties take turns
             found = self._search.look(score, points[lowest] if move == "near" else None)
             if found is not None:
