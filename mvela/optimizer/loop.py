@@ -15,6 +15,7 @@ from ConfigSpace import ConfigurationSpace
 
 from mvela import checks
 from mvela.evaluation import Outcome
+from mvela.optimizer.given import experience_of, warm_trials, without
 from mvela.optimizer.records import Result, Trial
 from mvela.optimizer.schedule import DESIGN, make_schedule
 from mvela.problem import Sample
@@ -27,12 +28,10 @@ from mvela.space.records import encode_configs
 
 if TYPE_CHECKING:
     from mvela.selection import Selector
-    from mvela.solvers.gp.experience import Experience
 
 _TRIES = 16  # forbidden or repeated proposals in a row, before a random new point stands in
 _DESIGN_TRIES = 256  # its repeats cost next to nothing
 _FALLBACK_DRAWS = 64
-_MAX_EARLIER = 1000
 
 
 class _Asked(NamedTuple):
@@ -79,17 +78,15 @@ class Optimizer:
         started = time.perf_counter()
         self._layout = Layout(space)
         self._budget = None if budget is None else checks.whole_number("budget", budget, 1)
-        start = _warm_trials(self._layout, warm_start, maximize)
+        start = warm_trials(self._layout, warm_start, maximize)
         self._maximize = start.maximize
         self._schedule = make_schedule(solver, selector, portfolio, self._budget, design, start)
         seed = None if seed is None else checks.whole_number("seed", seed, 0)
         self._noisy = checks.flag("noisy", noisy)
-        self._experience = None if earlier is None else _experience(self._layout, earlier)
+        self._experience = None if earlier is None else experience_of(self._layout, earlier)
         self._log = None if log is None else RunLog(Path(log), self._layout, self._maximize, name)
-
         if self._log:  # a warm start may have been read from this very log
-            logged = {point.tobytes() for point in self._log.resumed.masked}
-            start = start.take(np.flatnonzero([p.tobytes() not in logged for p in start.masked]))
+            start = without(start, self._log.resumed)
 
         self._told: list[_Asked] = []
         self._outcomes: list[Outcome] = []
@@ -236,34 +233,3 @@ class Optimizer:
                 if self._is_welcome(masked := self._layout.mask(point)):
                     return _Asked(point, "fallback"), masked
         return None
-
-
-def _warm_trials(layout: Layout, warm_start: Sample | None, maximize: bool | None) -> Sample:
-    """Return the warm start, which may be empty, in the columns and codes of `layout`."""
-    maximize = None if maximize is None else checks.flag("maximize", maximize)
-    if warm_start is None:
-        return Sample.from_outcomes(layout, [], [], [], bool(maximize))
-    start = _in_layout("warm_start", warm_start, layout)
-    if maximize is not None and maximize != warm_start.maximize:
-        raise ValueError(
-            f"warm_start has maximize={warm_start.maximize}, but this run has maximize={maximize}."
-        )
-    return start
-
-
-def _experience(layout: Layout, earlier: Sequence[Sample]) -> "Experience":
-    from mvela.solvers.gp.experience import Experience
-
-    runs = [earlier] if isinstance(earlier, Sample) else earlier
-    if not isinstance(runs, Sequence):
-        raise TypeError(f"earlier must be a list of Samples, got {type(earlier).__name__}.")
-    checks.whole_number("The number of earlier runs", len(runs), 0, _MAX_EARLIER)
-    return Experience(layout, [_in_layout(f"earlier[{n}]", r, layout) for n, r in enumerate(runs)])
-
-
-def _in_layout(name: str, trials: Sample, layout: Layout) -> Sample:
-    checks.instance_of(name, trials, Sample)
-    try:
-        return trials.in_layout(layout)
-    except ValueError as error:
-        raise ValueError(f"{name} does not fit the space. {error}") from None

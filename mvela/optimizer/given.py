@@ -1,0 +1,53 @@
+"""The trials that a run is given, a warm start and earlier runs, checked against its space."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mvela import checks
+from mvela.problem import Sample
+from mvela.space import Layout
+
+if TYPE_CHECKING:
+    from mvela.solvers.gp.experience import Experience
+
+_MAX_EARLIER = 1000
+
+
+def warm_trials(layout: Layout, warm_start: Sample | None, maximize: bool | None) -> Sample:
+    """Return the warm start, which may be empty, in the columns and codes of `layout`."""
+    maximize = None if maximize is None else checks.flag("maximize", maximize)
+    if warm_start is None:
+        return Sample.from_outcomes(layout, [], [], [], bool(maximize))
+    start = _in_layout("warm_start", warm_start, layout)
+    if maximize is not None and maximize != warm_start.maximize:
+        raise ValueError(
+            f"warm_start has maximize={warm_start.maximize}, but this run has maximize={maximize}."
+        )
+    return start
+
+
+def without(trials: Sample, others: Sample) -> Sample:
+    """The trials that are not also among the others, with the same value."""
+    own, known = ([row.tobytes() for row in np.c_[s.masked, s.values]] for s in (trials, others))
+    repeated = set(known)
+    return trials.take(np.flatnonzero([key not in repeated for key in own]))
+
+
+def experience_of(layout: Layout, earlier: Sequence[Sample]) -> "Experience":
+    from mvela.solvers.gp.experience import Experience
+
+    runs = [earlier] if isinstance(earlier, Sample) else earlier
+    if not isinstance(runs, Sequence):
+        raise TypeError(f"earlier must be a list of Samples, got {type(earlier).__name__}.")
+    checks.whole_number("The number of earlier runs", len(runs), 0, _MAX_EARLIER)
+    return Experience(layout, [_in_layout(f"earlier[{n}]", r, layout) for n, r in enumerate(runs)])
+
+
+def _in_layout(name: str, trials: Sample, layout: Layout) -> Sample:
+    checks.instance_of(name, trials, Sample)
+    try:
+        return trials.in_layout(layout)
+    except ValueError as error:
+        raise ValueError(f"{name} does not fit the space. {error}") from None
