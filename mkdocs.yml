@@ -3,7 +3,7 @@ site_dir: build/site
 strict: true
 theme: readthedocs
 hooks: [docs/outside_files.py]
-exclude_docs: "*.py"
+exclude_docs: "/*.py"
 not_in_nav: /tests/
 validation:
   omitted_files: warn

@@ -137,6 +137,16 @@ def test_uninformative_samples_get_the_single_best_solver_and_the_reason(values,
     assert reason in advice.reason
 
 
+def test_a_selector_of_format_version_2_still_gives_its_scores_and_knows_its_cases():
+    selector = mvela.Selector.load(Path(__file__).parents[1] / "stored/selector-2.npz")
+    cases = pd.DataFrame({"run.budget_left": [10, 52, 500]})
+    assert selector.scores(cases)["random"].tolist() == pytest.approx(
+        [-0.8519718, 0.1924305, 0.8994751]
+    )
+    assert selector.model.known.cases.shape == (120, 1)
+    assert selector.recipe == mvela.Recipe(sets=["nbc"], opening="random")
+
+
 def test_a_selector_of_format_version_1_still_gives_its_scores():
     selector = mvela.Selector.load(Path(__file__).parents[1] / "stored/selector-1.npz")
     cases = pd.DataFrame({"run.budget_left": [10, 52, 500]})
