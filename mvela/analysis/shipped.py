@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mvela.models.quantiles import finite_quantiles
+
 FORMAT_VERSION = 1
 _KNOTS = np.linspace(0, 1, 33)
 
@@ -26,8 +28,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 def knots_of(X: np.ndarray) -> np.ndarray:
     """Quantiles of each column's finite values, shape (columns, knots)."""
-    finite = (column[np.isfinite(column)] for column in X.T)
-    return np.array([np.quantile(values if len(values) else [0], _KNOTS) for values in finite])
+    return finite_quantiles(X, _KNOTS)
 
 
 def ranked(X: np.ndarray, knots: np.ndarray) -> np.ndarray:

@@ -124,7 +124,7 @@ class Mirror:
             return None
         layout = Layout(infer_space(Log("", "", False, runs, declared=declared_ranges(trials))))
         self._ranges = {entry for trial in trials for entry in _ranges_of(trial)}
-        self._doubtful = any(SWITCH.format(name) in layout.space for name in layout.names)
+        self._doubtful = bool(_switches(layout))
         self._inferred_at = len(trials)
         return layout
 
@@ -132,7 +132,7 @@ class Mirror:
         """Each trial as a configuration of the space, or None if the space does not explain it."""
         assert self._layout is not None
         layout, drawn = self._layout, [_params(trial) for trial in trials]
-        switches = {SWITCH.format(n): n for n in layout.names if SWITCH.format(n) in layout.space}
+        switches = _switches(layout)
         rows = [own | {switch: name in own for switch, name in switches.items()} for own in drawn]
         points, faults = points_and_faults(layout, rows)
         configs = layout.configs(layout.mask(points))
@@ -142,6 +142,11 @@ class Mirror:
             else None
             for row, (config, own) in enumerate(zip(configs, drawn, strict=True))
         ]
+
+
+def _switches(layout: Layout) -> dict[str, str]:
+    """Each parent that stands in for an unknown condition, with its child."""
+    return {SWITCH.format(n): n for n in layout.names if SWITCH.format(n) in layout.space}
 
 
 def _params(trial: FrozenTrial) -> Config:

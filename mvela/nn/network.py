@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mvela.models.quantiles import finite_quantiles
 from mvela.nn.cases import Inputs
 from mvela.nn.layers import perceptron
 from mvela.nn.views import View
@@ -27,9 +28,7 @@ class Network(nn.Module):
     def start_from(self, features: np.ndarray, scores: np.ndarray) -> None:
         """Learn the features' scales, and give every case the same `scores`."""
         with torch.no_grad():
-            for quantiles, column in zip(self.quantiles, features.T, strict=True):
-                if len(finite := column[np.isfinite(column)]):
-                    quantiles.copy_(torch.as_tensor(np.quantile(finite, _LEVELS)))
+            self.quantiles.copy_(torch.as_tensor(finite_quantiles(features, _LEVELS)))
             self.output.weight.zero_()
             self.output.bias.copy_(torch.as_tensor(scores))
 

@@ -7,15 +7,14 @@ import pandas as pd
 
 from mvela import checks
 from mvela.selection.folds import grouped_folds
+from mvela.selection.model import FLOAT32_LIMIT
 from mvela.selection.tables import numbers
-
-_LARGEST = 1e30  # trees split in single precision
 
 
 def classifier_input(features: pd.DataFrame) -> np.ndarray:
     """A feature table as scikit-learn's trees take it: NaN is kept, and infinity is not."""
     checks.instance_of("features", features, pd.DataFrame)
-    return numbers("features", features).clip(-_LARGEST, _LARGEST)
+    return numbers("features", features).clip(-FLOAT32_LIMIT, FLOAT32_LIMIT)
 
 
 def held_out_labels(

@@ -12,10 +12,11 @@ import numpy as np
 from mvela.analysis import Recipe
 from mvela.files import written_whole
 from mvela.models.forest import Forest
+from mvela.models.quantiles import finite_quantiles
 from mvela.selection.familiarity import Familiarity
 
 FORMAT_VERSION = 2
-_FLOAT32_LIMIT = 1e30  # trees split in single precision
+FLOAT32_LIMIT = 1e30  # trees split in single precision
 _MAX_BYTES = 2_000_000_000
 
 
@@ -49,9 +50,7 @@ class CostModel:
 
 def ranges_of(X: np.ndarray) -> np.ndarray:
     """The lowest, median and highest finite value of each column, shape (3, columns)."""
-    finite = (column[np.isfinite(column)] for column in X.T)
-    found = [np.quantile(values, [0, 0.5, 1]) if len(values) else np.zeros(3) for values in finite]
-    return np.transpose(found).clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT)
+    return finite_quantiles(X, [0, 0.5, 1]).T.clip(-FLOAT32_LIMIT, FLOAT32_LIMIT)
 
 
 def made_finite(X: np.ndarray, ranges: np.ndarray) -> np.ndarray:
@@ -109,7 +108,7 @@ def read(path: Path) -> tuple[CostModel, Recipe, dict[str, Any]]:
         usable = all(a.dtype.char in "ilqfd" and np.isfinite(a).all() for a in numbers)
         if not (shapes_agree and usable and model.forest.is_sound(inputs, outputs)):
             raise ValueError("its arrays are damaged")
-        if max(np.abs(a).max(initial=0) for a in (model.ranges, known)) > 2 * _FLOAT32_LIMIT:
+        if max(np.abs(a).max(initial=0) for a in (model.ranges, known)) > 2 * FLOAT32_LIMIT:
             raise ValueError("its features' values are damaged")
         if (len(set(model.features)), len(set(model.solvers))) != (inputs, outputs):
             raise ValueError("it names a feature or a solver twice")
