@@ -24,10 +24,11 @@ KINDS = ["mean", "learned", "channels", "pca", "pca_objective"]
 VIEWS = [None, Clouds(width=8), *(Maps(kind, 8, 2) for kind in KINDS)]
 
 
-def bowl(sign, dimension, seed):
+def bowl(sign, dimension, seed, power=8, points_per_dimension=50):
+    """A bowl or a dome, so steep that nearly all points are near the best or near the worst."""
     space = cs.ConfigurationSpace({f"x{i}": (-1.0, 1.0) for i in range(dimension)})
-    problem = mvela.Problem(space, lambda config: sign * sum(x * x for x in config.values()) ** 3)
-    return mvela.sample(problem, 20 * dimension, seed=seed)
+    problem = mvela.Problem(space, lambda c: sign * sum(x * x for x in c.values()) ** power)
+    return mvela.sample(problem, points_per_dimension * dimension, seed=seed)
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +109,9 @@ def test_the_channel_shuffle_is_that_of_pytorch():
 
 def test_a_stored_selector_of_version_1_opens():
     selector = NeuralSelector.load(STORED)
-    assert selector.predict([bowl(1, 2, 99), bowl(-1, 3, 99)]).tolist() == ["in", "out"]
+    as_in_its_training = {"power": 3, "points_per_dimension": 20}
+    samples = [bowl(1, 2, 99, **as_in_its_training), bowl(-1, 3, 99, **as_in_its_training)]
+    assert selector.predict(samples).tolist() == ["in", "out"]
 
 
 @pytest.mark.parametrize(
