@@ -27,12 +27,14 @@ _WARPS: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
 )
 
 
-class Generated(NamedTuple):
+class ProblemWithProperties(NamedTuple):
     problem: Problem
     properties: dict[str, bool]
 
 
-def generated(family: str, dimension: int, seed: int = 0, *, mixed: bool = False) -> Generated:
+def generated(
+    family: str, dimension: int, seed: int = 0, *, mixed: bool = False
+) -> ProblemWithProperties:
     """Draw a function of a family in `mvela.benchmarks.shapes.FAMILIES`, with its properties.
 
     With `mixed`, about half of the variables become integers or shuffled categories, and the
@@ -63,7 +65,7 @@ def generated(family: str, dimension: int, seed: int = 0, *, mixed: bool = False
 
     name = f"generated/{family}/d{dimension}/{seed}" + "/mixed" * mixed
     problem = Problem(ConfigurationSpace(ranges), objective, name=name, vectorized=True)
-    return Generated(problem, properties)
+    return ProblemWithProperties(problem, properties)
 
 
 def _frame(rng: np.random.Generator, dimension: int, separable: bool, scaling: bool) -> Frame:

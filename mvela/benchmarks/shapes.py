@@ -141,7 +141,7 @@ def _wells(frame: Frame) -> Function:
     return _lowest_of(frame, centres, frame.rng.uniform(0, typical, len(centres)))
 
 
-class Family(NamedTuple):
+class FunctionFamily(NamedTuple):
     """`separable` and `scaling` are None where the frame decides."""
 
     build: Callable[[Frame], Function]
@@ -153,20 +153,20 @@ class Family(NamedTuple):
 
 
 FAMILIES = {
-    "bowl": Family(_bowl),
-    "norm": Family(_norm),
-    "skewed": Family(_skewed),
-    "wall": Family(_wall),
-    "steps": Family(_steps),
-    "slope": Family(_slope, separable=True),
-    "ridge": Family(_ridge, separable=False),
-    "valley": Family(_valley, separable=False),
-    "ripples": Family(_ripples, True, True),
-    "walled_ripples": Family(_walled_ripples, True, True),
-    "waves": Family(_waves, True, True, separable=False),
-    "rings": Family(_rings, True, True, separable=False),
-    "funnels": Family(_funnels, True, True, funnel=False, separable=False, scaling=False),
-    "periodic": Family(_periodic, True, funnel=False, scaling=False),
-    "field": Family(_field, True, funnel=False, separable=False, scaling=False),
-    "wells": Family(_wells, True, funnel=False, separable=False, scaling=False),
+    "bowl": FunctionFamily(_bowl),
+    "norm": FunctionFamily(_norm),
+    "skewed": FunctionFamily(_skewed),
+    "wall": FunctionFamily(_wall),
+    "steps": FunctionFamily(_steps),
+    "slope": FunctionFamily(_slope, separable=True),
+    "ridge": FunctionFamily(_ridge, separable=False),
+    "valley": FunctionFamily(_valley, separable=False),
+    "ripples": FunctionFamily(_ripples, True, True),
+    "walled_ripples": FunctionFamily(_walled_ripples, True, True),
+    "waves": FunctionFamily(_waves, True, True, separable=False),
+    "rings": FunctionFamily(_rings, True, True, separable=False),
+    "funnels": FunctionFamily(_funnels, True, True, funnel=False, separable=False, scaling=False),
+    "periodic": FunctionFamily(_periodic, True, funnel=False, scaling=False),
+    "field": FunctionFamily(_field, True, funnel=False, separable=False, scaling=False),
+    "wells": FunctionFamily(_wells, True, funnel=False, separable=False, scaling=False),
 }

@@ -8,7 +8,7 @@ from ConfigSpace import ConfigurationSpace
 
 from mvela import checks
 from mvela.benchmarks.yahpo_data import Folder, data_file
-from mvela.benchmarks.yahpo_surrogate import Surrogate, metadata
+from mvela.benchmarks.yahpo_surrogate import YahpoSurrogate, metadata
 from mvela.problem import Problem
 from mvela.readers.spaces import space_from_dict
 from mvela.space.parameters import parameter_from
@@ -21,7 +21,7 @@ _DEFAULT_TARGETS = {
 }
 _ONLY_INSTANCE = "CIFAR10"  # of nb301, whose network takes no instance
 
-Entry = dict[str, Any]
+SpaceEntry = dict[str, Any]
 
 
 def yahpo(
@@ -60,7 +60,7 @@ def yahpo(
     space, held = tuned_space(scenario, fixed or {}, data)
     if about["instance_names"]:
         held[about["instance_names"]] = instance
-    objective = Surrogate(scenario, target, held, data)
+    objective = YahpoSurrogate(scenario, target, held, data)
     name = f"{scenario}/{instance}/{target}"
     return Problem(space, objective, name=name, maximize=maximize, vectorized=True)
 
@@ -101,7 +101,7 @@ def _description(scenario: str, data: Folder) -> dict[str, Any]:
     return json.loads(data_file(scenario, "config_space.json", data).read_bytes())
 
 
-def _legal_value(entries: dict[str, Entry], name: str, value: Any) -> Any:
+def _legal_value(entries: dict[str, SpaceEntry], name: str, value: Any) -> Any:
     checks.one_of("parameter to fix", name, entries)
     parameter = parameter_from(space_from_dict({"hyperparameters": [entries[name]]})[name])
     try:
@@ -110,12 +110,12 @@ def _legal_value(entries: dict[str, Entry], name: str, value: Any) -> Any:
         raise ValueError(f"Cannot fix {name!r}: {error}.") from None
 
 
-def _accepted(condition: Entry) -> list[Any]:
+def _accepted(condition: SpaceEntry) -> list[Any]:
     """YAHPO's conditions are "equals", "in", and conjunctions of those by "and"."""
     return condition["values"] if condition["type"] == "IN" else [condition["value"]]
 
 
-def _can_hold(condition: Entry, entries: dict[str, Entry]) -> bool:
+def _can_hold(condition: SpaceEntry, entries: dict[str, SpaceEntry]) -> bool:
     if condition["type"] == "AND":
         return all(_can_hold(part, entries) for part in condition["conditions"])
     parent = entries.get(condition["parent"])
@@ -124,7 +124,7 @@ def _can_hold(condition: Entry, entries: dict[str, Entry]) -> bool:
     )
 
 
-def _narrowed(condition: Entry, values: dict[str, Any]) -> Entry:
+def _narrowed(condition: SpaceEntry, values: dict[str, Any]) -> SpaceEntry:
     """A condition may name only the one value that a fixed parent still has."""
     if condition["type"] == "AND":
         return {**condition, "conditions": [_narrowed(c, values) for c in condition["conditions"]]}

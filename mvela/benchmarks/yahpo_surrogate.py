@@ -45,7 +45,7 @@ class Encoder:
         return {"x_cat": np.array(categories, np.int32), "x_cont": np.array(numbers, np.float32)}
 
 
-class Surrogate:
+class YahpoSurrogate:
     """A vectorized objective: one output of a network, with some of its inputs held fixed."""
 
     def __init__(self, scenario: str, target: str, held: Mapping[str, Any], data: Folder) -> None:

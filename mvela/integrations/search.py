@@ -18,7 +18,7 @@ from mvela.optimizer import Optimizer
 from mvela.problem import Sample
 
 _FIRST_ROUND = 6  # candidates, which no solver chooses from results
-Fit = dict[str, Any]  # scikit-learn's record of one candidate on one split
+SplitResult = dict[str, Any]  # scikit-learn's record of one candidate on one split
 
 
 class MvelaSearchCV(RandomizedSearchCV):
@@ -107,11 +107,13 @@ class MvelaSearchCV(RandomizedSearchCV):
         self.history_ = optimizer.history
         rounds.finish(super()._format_results)
 
-    def _format_results(self, params: Any, n_splits: int, out: list[Fit], more: Any = None) -> Any:
+    def _format_results(
+        self, params: Any, n_splits: int, out: list[SplitResult], more: Any = None
+    ) -> Any:
         """Called after each round. The table is made only once, into the last of these dicts."""
         return {"splits": n_splits, "fits": out}
 
-    def _score(self, fits: list[Fit]) -> float | None:
+    def _score(self, fits: list[SplitResult]) -> float | None:
         if not fits or any(fit["fit_error"] for fit in fits):
             return None
         scores = [fit["test_scores"] for fit in fits]
@@ -128,12 +130,12 @@ class _Rounds:
         self._evaluate, self._error_score = evaluate, error_score
         self._cv = _SameFolds(cv) if hasattr(cv, "split") else None
         self._params: list[dict[str, Any]] = []
-        self._fits: list[list[Fit]] = []
+        self._fits: list[list[SplitResult]] = []
         self._results: dict[str, Any] = {}
         self._refusal: ValueError | None = None
         self.splits = 0
 
-    def run(self, candidates: list[dict[str, Any]]) -> list[list[Fit]]:
+    def run(self, candidates: list[dict[str, Any]]) -> list[list[SplitResult]]:
         """Return each candidate's fits: none, if all of the round's have failed."""
         known = sum(map(len, self._fits))
         try:
@@ -165,7 +167,7 @@ class _Rounds:
         self._results.clear()
         self._results.update(tabulate(self._params, self.splits, fits))
 
-    def _failed_like(self, fit: Fit) -> Fit:
+    def _failed_like(self, fit: SplitResult) -> SplitResult:
         score = self._error_score
         scores = {
             key: dict.fromkeys(value, score) if isinstance(value, dict) else score

@@ -14,7 +14,7 @@ from mvela.problem import Sample
 
 SAMPLE = "sample"  # the column that holds the samples
 
-Cases: TypeAlias = pd.DataFrame | Mapping[str, Any] | Sample | Iterable[Sample]
+CasesLike: TypeAlias = pd.DataFrame | Mapping[str, Any] | Sample | Iterable[Sample]
 
 # Validation shows each sample to several networks. It is prepared once, for the latest view.
 _prepared: WeakKeyDictionary[Sample, tuple[View, Any]] = WeakKeyDictionary()
@@ -29,7 +29,7 @@ class Inputs(NamedTuple):
         return Inputs(self.features[rows], samples)
 
 
-def as_table(cases: Cases, index: pd.Index | None = None) -> pd.DataFrame:
+def as_table(cases: CasesLike, index: pd.Index | None = None) -> pd.DataFrame:
     """One row a case. Cases that are no table yet get `index`, if that is as long."""
     if isinstance(cases, pd.DataFrame):
         return cases

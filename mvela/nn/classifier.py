@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from mvela import checks
-from mvela.nn.cases import Cases, as_table, check_names
+from mvela.nn.cases import CasesLike, as_table, check_names
 from mvela.nn.model import NeuralModel
 from mvela.selection.folds import grouped_folds
 
@@ -35,7 +35,7 @@ class NeuralClassifier(NeuralModel):
     0        True
     """
 
-    def fit(self, cases: Cases, labels: pd.DataFrame) -> Self:
+    def fit(self, cases: CasesLike, labels: pd.DataFrame) -> Self:
         """Learn from cases and a column of labels for each property, and return the classifier."""
         table, classes, numbers = _aligned(cases, labels), {}, []
         for name in labels.columns:
@@ -49,7 +49,7 @@ class NeuralClassifier(NeuralModel):
         targets = torch.as_tensor(np.column_stack(numbers), dtype=torch.int64)
         return self._fit(table, classes, loss, targets, np.log(shares))
 
-    def probabilities(self, cases: Cases) -> dict[str, pd.DataFrame]:
+    def probabilities(self, cases: CasesLike) -> dict[str, pd.DataFrame]:
         """Return for each property a table with a row for each case and a column for each class."""
         scores, start, tables = self._run(self.network, cases), 0, {}
         for name, classes in self._outcomes.items():
@@ -58,7 +58,7 @@ class NeuralClassifier(NeuralModel):
             start += len(classes)
         return tables
 
-    def predict(self, cases: Cases) -> pd.DataFrame:
+    def predict(self, cases: CasesLike) -> pd.DataFrame:
         """Return the likeliest class of each property, with a row for each case."""
         tables = self.probabilities(cases)
         return pd.DataFrame({name: table.idxmax(axis=1) for name, table in tables.items()})
@@ -70,7 +70,7 @@ class NeuralClassifier(NeuralModel):
 
 def cross_validate_labels(
     classifier: NeuralClassifier,
-    cases: Cases,
+    cases: CasesLike,
     labels: pd.DataFrame,
     *,
     groups: Any,
@@ -89,7 +89,7 @@ def cross_validate_labels(
     return predicted
 
 
-def _aligned(cases: Cases, labels: pd.DataFrame) -> pd.DataFrame:
+def _aligned(cases: CasesLike, labels: pd.DataFrame) -> pd.DataFrame:
     """The table of the cases, once the labels are known to fit it."""
     checks.instance_of("labels", labels, pd.DataFrame)
     table = as_table(cases, labels.index)

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from mvela.nn import storage, training
-from mvela.nn.cases import SAMPLE, Cases, Inputs, as_table, check_names, prepared_samples
-from mvela.nn.network import EMBEDDING, Network
+from mvela.nn.cases import SAMPLE, CasesLike, Inputs, as_table, check_names, prepared_samples
+from mvela.nn.network import EMBEDDING, ScoringNetwork
 from mvela.nn.views import Clouds, Maps, View
 from mvela.selection.tables import numbers
 
@@ -49,19 +49,19 @@ class NeuralModel(ABC):
         if not isinstance(view, Maps | Clouds | None):
             raise TypeError(f"view must be Maps(...), Clouds(...) or None, got {view!r}.")
         self.view = view
-        self.settings = training.Settings(epochs, batch_size, learning_rate, seed)
+        self.settings = training.TrainingSettings(epochs, batch_size, learning_rate, seed)
         self.device = training.chosen_device(device)
         self.features: list[str] = []
         self._outcomes: Any = None  # the names of the network's outputs, as JSON holds them
-        self._network: Network | None = None
+        self._network: ScoringNetwork | None = None
 
     @property
-    def network(self) -> Network:
+    def network(self) -> ScoringNetwork:
         if self._network is None:
             raise ValueError(f"This {type(self).__name__} is not fitted; call fit or load.")
         return self._network
 
-    def embed(self, cases: Cases) -> pd.DataFrame:
+    def embed(self, cases: CasesLike) -> pd.DataFrame:
         """Return the last hidden layer for each case, as columns to join to other features."""
         names = [f"embedding.{unit}" for unit in range(EMBEDDING)]
         return self._run(self.network.embed, cases).set_axis(names, axis=1)
@@ -99,7 +99,7 @@ class NeuralModel(ABC):
         self,
         table: pd.DataFrame,
         outcomes: Any,
-        loss: training.Measure,
+        loss: training.LossFunction,
         targets: Tensor,
         first_scores: np.ndarray,
         hold_back: training.HoldBack | None = None,
@@ -117,9 +117,9 @@ class NeuralModel(ABC):
         self.features, self._outcomes, self._network = features, outcomes, network
         return self
 
-    def _new_network(self, features: list[str], outputs: int) -> Network:
+    def _new_network(self, features: list[str], outputs: int) -> ScoringNetwork:
         with training.seeded(self.settings.seed):
-            return Network(self.view, len(features), outputs).to(self.device)
+            return ScoringNetwork(self.view, len(features), outputs).to(self.device)
 
     def _inputs(self, table: pd.DataFrame, features: list[str]) -> Inputs:
         if len(table) == 0:
@@ -128,7 +128,7 @@ class NeuralModel(ABC):
             raise ValueError(f"cases lacks features that the network was fitted on: {missing}.")
         return Inputs(numbers("features", table[features]), prepared_samples(table, self.view))
 
-    def _run(self, forward: Callable[[Inputs], Tensor], cases: Cases) -> pd.DataFrame:
+    def _run(self, forward: Callable[[Inputs], Tensor], cases: CasesLike) -> pd.DataFrame:
         table = as_table(cases)
         inputs = self._inputs(table, self.features)
         found = training.in_batches(forward, inputs, self.settings.batch_size)

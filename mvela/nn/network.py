@@ -13,7 +13,7 @@ EMBEDDING = 128
 _LEVELS = np.linspace(0, 1, 65)  # of the quantiles that turn a feature into its rank
 
 
-class Network(nn.Module):
+class ScoringNetwork(nn.Module):
     quantiles: Tensor
 
     def __init__(self, view: View | None, features: int, outputs: int) -> None:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from mvela import checks
-from mvela.nn.cases import Cases, as_table
+from mvela.nn.cases import CasesLike, as_table
 from mvela.nn.model import NeuralModel
 from mvela.nn.training import HoldBack
 from mvela.selection.tables import training_arrays
@@ -48,7 +48,7 @@ class NeuralSelector(NeuralModel):
     ['smac', 'random']
     """
 
-    def fit(self, cases: Cases, costs: pd.DataFrame, *, groups: Any = None) -> Self:
+    def fit(self, cases: CasesLike, costs: pd.DataFrame, *, groups: Any = None) -> Self:
         """Learn from cases and a column of costs for each solver, and return the selector.
 
         With `groups`, an eighth of them is held back, and the epoch whose choices cost least on
@@ -64,11 +64,11 @@ class NeuralSelector(NeuralModel):
         hold_back = None if groups is None else HoldBack(groups, _chosen_regret)
         return self._fit(table, list(costs.columns), _loss, targets, first_scores, hold_back)
 
-    def scores(self, cases: Cases) -> pd.DataFrame:
+    def scores(self, cases: CasesLike) -> pd.DataFrame:
         """Return a score for each solver, about the log of its expected regret; lower is better."""
         return self._run(self.network, cases).set_axis(self._outcomes, axis=1)
 
-    def predict(self, cases: Cases) -> np.ndarray:
+    def predict(self, cases: CasesLike) -> np.ndarray:
         """Return the name of the chosen solver for each case."""
         return self.scores(cases).idxmin(axis=1).to_numpy(dtype=object)
 

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from mvela import checks
 from mvela.nn.cases import Inputs
-from mvela.nn.network import Network
+from mvela.nn.network import ScoringNetwork
 from mvela.selection.folds import grouped_folds
 
 _INNER_FOLDS = 8  # one of them is held back
@@ -23,18 +23,18 @@ _MOMENTUM = 0.1  # of the running statistics in batch normalisation
 _WARM_UP = 0.15  # the share of the steps in which the learning rate rises
 
 
-Measure: TypeAlias = Callable[[Tensor, Tensor], Tensor]  # from scores and targets to a number
+LossFunction: TypeAlias = Callable[[Tensor, Tensor], Tensor]  # from scores and targets to a number
 
 
 class HoldBack(NamedTuple):
     """Asks to hold some groups back, and to keep the epoch with the least error on them."""
 
     groups: Any
-    error: Measure
+    error: LossFunction
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrainingSettings:
     epochs: int
     batch_size: int
     learning_rate: float
@@ -66,11 +66,11 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def train(
-    network: Network,
-    loss: Measure,
+    network: ScoringNetwork,
+    loss: LossFunction,
     inputs: Inputs,
     targets: Tensor,
-    settings: Settings,
+    settings: TrainingSettings,
     hold_back: HoldBack | None,
 ) -> None:
     """Lower the loss; `targets` has one row a case."""
@@ -99,12 +99,12 @@ def in_batches(forward: Callable[[Inputs], Tensor], inputs: Inputs, size: int) -
 
 
 def _epochs(
-    network: Network,
-    loss: Measure,
+    network: ScoringNetwork,
+    loss: LossFunction,
     inputs: Inputs,
     targets: Tensor,
     rows: np.ndarray,
-    settings: Settings,
+    settings: TrainingSettings,
 ) -> Iterator[None]:
     """Train on `rows`, pausing before the first epoch and after each."""
     rng = np.random.default_rng(settings.seed)
