@@ -2,17 +2,19 @@
 
 from typing import TYPE_CHECKING, Any
 
-from mvela.importing import lazy_name
+from mvela.core.importing import lazy_name
 
 __version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from mvela import analysis, benchmarks, features, integrations, report, study
     from mvela.analysis import Recipe, analyze, analyze_many
+    from mvela.analysis.preprocessing import preprocess
+    from mvela.core.designs import sample
+    from mvela.core.problem import Problem
+    from mvela.core.samples import AllFailedError, Sample
     from mvela.features import Features
     from mvela.optimizer import Decision, Optimizer, Result, Trial, optimize
-    from mvela.preprocessing import preprocess
-    from mvela.problem import AllFailedError, Problem, Sample, sample
     from mvela.readers import read_space, read_trials, write_space
     from mvela.report import Report, explain
     from mvela.report.studies import report_study
@@ -53,13 +55,15 @@ __all__ = [
 # Names load on first use, because the libraries behind them take seconds to import.
 _NAMES_BY_MODULE = {
     "analysis": ("Recipe", "analyze", "analyze_many"),
+    "analysis.preprocessing": ("preprocess",),
     "benchmarks": (),
+    "core.designs": ("sample",),
+    "core.problem": ("Problem",),
+    "core.samples": ("AllFailedError", "Sample"),
     "features": ("Features",),
     "integrations": (),
     "nn": (),
     "optimizer": ("Decision", "Optimizer", "Result", "Trial", "optimize"),
-    "preprocessing": ("preprocess",),
-    "problem": ("AllFailedError", "Problem", "Sample", "sample"),
     "readers": ("read_space", "read_trials", "write_space"),
     "report": ("Report", "explain"),
     "report.studies": ("report_study",),

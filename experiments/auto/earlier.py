@@ -9,9 +9,9 @@ from side_runs import BUDGET, costs_of, record, run_families
 import mvela
 from mvela import benchmarks
 from mvela.benchmarks.sklearn_tasks import DATASETS, LEARNERS
-from mvela.space import Layout
-from mvela.space.cube import Cube
-from mvela.space.records import encode_configs
+from mvela.core.space import Layout
+from mvela.core.space.cube import Cube
+from mvela.core.space.encoding import encode_configs
 from mvela.study.sources import ProblemSpec
 from mvela.study.tasks import Task, stable_hash
 

@@ -8,9 +8,9 @@ import optuna
 from side_runs import BUDGET, costs_of, record, run_families
 
 import mvela
-from mvela.problem.objective import evaluate
+from mvela.core.problem import evaluate
+from mvela.core.space import Layout
 from mvela.solvers.optuna import distribution_of
-from mvela.space import Layout
 from mvela.study.tasks import Task
 
 PROBLEMS = 3  # of each family at most, with one seed

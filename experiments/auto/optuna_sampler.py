@@ -7,9 +7,9 @@ import optuna
 from side_runs import BUDGET, record, run_families
 
 import mvela
-from mvela.problem.objective import evaluate
+from mvela.core.problem import evaluate
+from mvela.core.space import Layout
 from mvela.solvers.optuna import distribution_of, suggested_point
-from mvela.space import Layout
 from mvela.study.tasks import Task
 
 

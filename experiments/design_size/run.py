@@ -10,7 +10,7 @@ from experiments.bbob_common import Output, command
 from mvela import Problem, benchmarks
 from mvela.analysis import analyze_designs, feature_agreement
 from mvela.benchmarks.bbob_problems import FUNCTIONS
-from mvela.problem.designs import METHODS
+from mvela.core.designs import METHODS
 from mvela.selection import Selector, cross_validate, gap_closed, gap_interval, held_out_labels
 
 DIMENSIONS = {"bbob_mixint": 5, "bbob_categorical": 4, "bbob_conditional": 8}

@@ -12,9 +12,9 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 import mvela
 from mvela.cli.output import write_trials
+from mvela.core.space import Layout
 from mvela.selection import Cases
 from mvela.solvers.optuna import distribution_of, suggested_point
-from mvela.space import Layout
 
 STUDY = """
 solvers = ["random", "pymoo"]

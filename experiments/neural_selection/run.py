@@ -16,8 +16,8 @@ from experiments.neural_selection import plots
 from experiments.neural_selection.variants import INSTANCES, running_times
 from mvela.benchmarks import bbob, bbob_properties, twelve_solvers
 from mvela.benchmarks.bbob_problems import FUNCTIONS
+from mvela.core.designs import POINTS_PER_DIMENSION
 from mvela.nn import Clouds, Maps, NeuralClassifier, NeuralSelector, cross_validate_labels
-from mvela.problem.designs import POINTS_PER_DIMENSION
 from mvela.selection import cross_validate, held_out_labels
 from mvela.selection.measures import unsolved_penalty
 from mvela.selection.validation import costs_of

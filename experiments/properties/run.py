@@ -15,7 +15,7 @@ from mvela.benchmarks import bbob, bbob_categorical, bbob_mixint, generated
 from mvela.benchmarks.bbob_labels import bbob_truths
 from mvela.benchmarks.generator import PROPERTIES
 from mvela.benchmarks.shapes import FAMILIES
-from mvela.problem.designs import METHODS
+from mvela.core.designs import METHODS
 from mvela.selection.folds import grouped_folds
 
 NOISY_SHARE, NOISE = 0.25, (0.01, 0.2)  # of the samples; of the values' interquartile range

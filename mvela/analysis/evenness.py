@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.stats import chi2
 
-from mvela.problem import Sample
-from mvela.problem.designs import legal_points
-from mvela.space import Choice
+from mvela.core.designs import legal_points
+from mvela.core.samples import Sample
+from mvela.core.space import Choice
 
 _MIN_TRIALS = 20  # in which a parameter is active
 _EVEN_POINTS, _BINS = 2048, 5

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mvela import checks
 from mvela.analysis.pipeline import analyze
 from mvela.analysis.shipped import knots_of, ranked, read_arrays, write_arrays
-from mvela.problem import Problem, Sample, sample
+from mvela.core import checks
+from mvela.core.designs import sample
+from mvela.core.problem import Problem
+from mvela.core.samples import Sample
 
 ATLAS_FILE = Path(__file__).with_name("atlas.npz")
 SIZES = (50, 100, 200, 400, 800)

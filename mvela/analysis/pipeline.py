@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mvela.analysis.preprocessing import preprocess
+from mvela.core.problem import Problem
+from mvela.core.samples import Sample
+from mvela.core.space.cube import Cube
 from mvela.features import Features
 from mvela.features.batch import tabulate
 from mvela.features.catalogue import SPACE_SETS, Options, Selection, make_plan
@@ -13,9 +17,6 @@ from mvela.features.computation import calls_objective, carry_out, checked_seed
 from mvela.features.inputs import checked_arrays
 from mvela.features.landscape import Box, Landscape
 from mvela.features.structure import Structure
-from mvela.preprocessing import preprocess
-from mvela.problem import Problem, Sample
-from mvela.space.cube import Cube
 
 if TYPE_CHECKING:
     import pandas as pd

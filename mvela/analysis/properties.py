@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mvela import checks, features
+from mvela import features
 from mvela.analysis.evenness import unevenly_sampled
+from mvela.analysis.preprocessing import preprocess
 from mvela.analysis.property_model import CONFIDENT, PropertyModel
+from mvela.core import checks
+from mvela.core.samples import Sample
 from mvela.features.landscape import number_rows
-from mvela.preprocessing import preprocess
-from mvela.problem import Sample
 
 MODEL_FILE = Path(__file__).with_name("properties.npz")
 # The samples that the model is trained and tested on.

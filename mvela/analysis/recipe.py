@@ -6,12 +6,13 @@ from numbers import Real
 
 import numpy as np
 
-from mvela import checks, features
+from mvela import features
 from mvela.analysis.pipeline import analyze
+from mvela.analysis.preprocessing import ENCODINGS
+from mvela.core import checks
+from mvela.core.designs import METHODS, POINTS_PER_DIMENSION
+from mvela.core.samples import Sample
 from mvela.features.catalogue import make_plan
-from mvela.preprocessing import ENCODINGS
-from mvela.problem import Sample
-from mvela.problem.designs import METHODS, POINTS_PER_DIMENSION
 from mvela.solvers import members
 
 # Raised only if preprocessing changes; a feature whose definition changes gets a new name instead.

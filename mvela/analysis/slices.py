@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from mvela import checks
-from mvela.evaluation import Outcome
+from mvela.analysis.preprocessing import relaxed_points
+from mvela.core import checks
+from mvela.core.evaluation import Outcome
+from mvela.core.problem import Problem, evaluate
+from mvela.core.samples import Sample
+from mvela.core.space import Config, Layout, Number
 from mvela.features import Features
 from mvela.features.catalogue import Plan
 from mvela.features.computation import NO_ROWS, carry_out
 from mvela.features.landscape import Box, Landscape
 from mvela.features.probing.probe import Probe
-from mvela.preprocessing import relaxed_points
-from mvela.problem import Problem, Sample
-from mvela.problem.objective import evaluate
-from mvela.space import Config, Layout, Number
 
 
 def carry_out_on_slice(

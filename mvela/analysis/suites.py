@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mvela import checks, features
+from mvela import features
 from mvela.analysis.pipeline import analyze
+from mvela.analysis.preprocessing import preprocess
+from mvela.core import checks
+from mvela.core.designs import POINTS_PER_DIMENSION, sample
+from mvela.core.problem import Problem
+from mvela.core.space import Layout
 from mvela.features.catalogue import Selection
-from mvela.preprocessing import preprocess
-from mvela.problem import Problem, sample
-from mvela.problem.designs import POINTS_PER_DIMENSION
-from mvela.space import Layout
 
 if TYPE_CHECKING:
     import pandas as pd

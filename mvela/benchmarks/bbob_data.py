@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from mvela import checks
 from mvela.benchmarks.yahpo_data import Folder
+from mvela.core import checks
 
 _ORIGINS = {
     "high_level_properties.csv": "github.com/Reiyan/pflacco_experiment",

@@ -2,9 +2,9 @@
 
 from ConfigSpace import ConfigurationSpace
 
-from mvela import checks
 from mvela.benchmarks.extra import import_extra
-from mvela.problem import Problem
+from mvela.core import checks
+from mvela.core.problem import Problem
 
 GROUPS = {
     "separable": range(1, 6),

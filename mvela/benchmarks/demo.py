@@ -7,8 +7,8 @@ from typing import Any
 import ConfigSpace as cs
 import numpy as np
 
-from mvela.problem import Problem
-from mvela.space import Config
+from mvela.core.problem import Problem
+from mvela.core.space import Config
 
 _IMAGES = 1000
 

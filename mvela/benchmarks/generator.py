@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from mvela import checks
 from mvela.benchmarks.bbob_problems import coordinate_names
 from mvela.benchmarks.shapes import FAMILIES, Frame, Function
-from mvela.problem import Problem
-from mvela.space import Config
+from mvela.core import checks
+from mvela.core.problem import Problem
+from mvela.core.space import Config
 
 PROPERTIES = ("multimodal", "global_structure", "funnel", "separable", "scaling")
 _MAX_DIMENSION = 100

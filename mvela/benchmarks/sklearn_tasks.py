@@ -8,9 +8,9 @@ from typing import Any
 import ConfigSpace as cs
 import numpy as np
 
-from mvela import checks
-from mvela.problem import Problem
-from mvela.space import Config
+from mvela.core import checks
+from mvela.core.problem import Problem
+from mvela.core.space import Config
 
 DATASETS = ("breast_cancer", "diabetes", "digits", "wine")
 _TRAINING_ROWS, _TEST_ROWS = 150, 400  # so that an evaluation takes a few milliseconds

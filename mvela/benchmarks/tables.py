@@ -8,10 +8,10 @@ from typing import Any
 
 from ConfigSpace import CategoricalHyperparameter, ConfigurationSpace, OrdinalHyperparameter
 
-from mvela import checks
 from mvela.benchmarks.extra import import_extra
-from mvela.problem import Problem
-from mvela.space import Config
+from mvela.core import checks
+from mvela.core.problem import Problem
+from mvela.core.space import Config
 
 TABLES = {"hpobench": "HPOBench", "hpolib": "HPOLib", "nasbench201": "NASBench201"}
 _lock = threading.Lock()  # a table picks its run with a generator of its own

@@ -7,10 +7,11 @@ from typing import Any
 import ConfigSpace as cs
 import numpy as np
 
-from mvela import checks
 from mvela.benchmarks.bbob_problems import bbob
-from mvela.problem import Problem, sample
-from mvela.space import Config
+from mvela.core import checks
+from mvela.core.designs import sample
+from mvela.core.problem import Problem
+from mvela.core.space import Config
 
 _BRANCHES = 3
 _LEVELS = (3, 5, 8)

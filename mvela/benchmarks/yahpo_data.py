@@ -11,8 +11,8 @@ from urllib.request import urlopen
 
 from platformdirs import user_data_path
 
-from mvela import checks
-from mvela.files import written_whole
+from mvela.core import checks
+from mvela.core.files import written_whole
 
 COMMIT = "efdab9072f63bd680396cd4b78b927c4a0caaad3"
 SOURCE = f"https://raw.githubusercontent.com/slds-lmu/yahpo_data/{COMMIT}"

@@ -6,12 +6,12 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from mvela import checks
 from mvela.benchmarks.yahpo_data import Folder, data_file
 from mvela.benchmarks.yahpo_surrogate import YahpoSurrogate, metadata
-from mvela.problem import Problem
+from mvela.core import checks
+from mvela.core.problem import Problem
+from mvela.core.space.parameters import parameter_from
 from mvela.readers.spaces import space_from_dict
-from mvela.space.parameters import parameter_from
 
 _DEFAULT_TARGETS = {
     "rbv2": "acc",

@@ -9,7 +9,7 @@ from mvela.cli.analyze import analyze, features
 from mvela.cli.data import data
 from mvela.cli.optimize import demo, optimize
 from mvela.cli.study import study, train
-from mvela.text import printable
+from mvela.core.text import printable
 
 
 class _Commands(click.Group):

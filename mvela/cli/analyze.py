@@ -14,7 +14,7 @@ import mvela
 from mvela.cli import output
 from mvela.cli.sources import FILE, NEW_FILE, SOURCE, comma_separated, reading_options
 from mvela.cli.terminal import progress_bar
-from mvela.text import printable
+from mvela.core.text import printable
 
 
 def _collect_garbage_rarely() -> None:

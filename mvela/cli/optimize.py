@@ -16,8 +16,8 @@ from mvela.cli import output
 from mvela.cli.data import data_option
 from mvela.cli.sources import FILE, NEW_FILE, SOURCE, comma_separated, joined, selection_options
 from mvela.cli.terminal import progress_bar
-from mvela.importing import imported_function
-from mvela.text import printable
+from mvela.core.importing import imported_function
+from mvela.core.text import printable
 
 _READING = ("objective", "parameters", "fidelity", "study")
 _INTERRUPTED = 130  # the shell's exit status for Ctrl-C

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 import mvela
-from mvela.text import printable, spreadsheet_safe, without_nan, write_csv
+from mvela.core.text import printable, spreadsheet_safe, without_nan, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -118,7 +118,7 @@ def check_new_file(path: Path) -> None:
 
 def write_trials(history: "mvela.Sample", path: Path) -> None:
     """Write a table that `read_trials` reads back, direction included."""
-    from mvela.problem.samples import with_trial_columns
+    from mvela.core.samples import with_trial_columns
 
     direction = "maximize" if history.maximize else "minimize"
     write_table(with_trial_columns(history.to_frame(), {"direction": direction}), path)

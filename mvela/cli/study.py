@@ -13,7 +13,7 @@ import mvela
 from mvela.cli import output
 from mvela.cli.sources import FILE, NEW_FILE, comma_separated
 from mvela.cli.terminal import progress_bar
-from mvela.text import counted, printable, shortened, without_nan
+from mvela.core.text import counted, printable, shortened, without_nan
 
 if TYPE_CHECKING:
     from mvela.study import Status

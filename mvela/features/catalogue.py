@@ -7,7 +7,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mvela import checks
+from mvela.core import checks
 
 if TYPE_CHECKING:
     import pandas as pd

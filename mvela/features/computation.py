@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mvela import checks
+from mvela.core import checks
 from mvela.features.catalogue import OBJECTIVE_SETS, Options, Plan, Selection, make_plan, module_of
 from mvela.features.inputs import checked_arrays, checked_box
 from mvela.features.landscape import Landscape

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from mvela import checks
+from mvela.core import checks
 
 _BRACES = re.compile(r"\{(.*?)\}")
 _WORDS = {

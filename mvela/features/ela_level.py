@@ -9,7 +9,7 @@ from mvela.features.classifiers.discriminants import CLASSIFIERS, cross_validate
 from mvela.features.declarations import PERCENTS, Family, Option, several, whole
 from mvela.features.landscape import Landscape, generator
 from mvela.features.result import CONSTANT_Y, Undefined, Values, ratio
-from mvela.features.threads import one_blas_thread
+from mvela.models.threads import one_blas_thread
 
 COST = "O(n d² + d³)"
 FEATURES = (

@@ -10,7 +10,7 @@ from mvela.features.declarations import Family, Option
 from mvela.features.landscape import Landscape
 from mvela.features.regression import Fit, regress
 from mvela.features.result import CONSTANT_Y, Undefined, Values, ratio
-from mvela.features.threads import one_blas_thread
+from mvela.models.threads import one_blas_thread
 
 _LINEAR = tuple(
     f"lin_simple.{name}" for name in ("intercept", "coef.min", "coef.max", "coef.max_by_min")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from mvela import checks
+from mvela.core import checks
 from mvela.features.declarations import SHARE, Family, Option, among, between, several, whole
 from mvela.features.landscape import Landscape, generator
 from mvela.features.neighbours import distances_between, find_neighbours

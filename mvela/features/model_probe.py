@@ -9,10 +9,10 @@ from scipy.stats import rankdata
 from mvela.features.declarations import Family
 from mvela.features.landscape import Landscape, generator
 from mvela.features.result import Undefined, Values
-from mvela.features.threads import one_blas_thread
 from mvela.models.embedding import embed
 from mvela.models.forest import BaggedForest
 from mvela.models.gp import GaussianProcess, fit_hyper
+from mvela.models.threads import one_blas_thread
 from mvela.models.warping import warped
 
 COST = "O(m³ + m² d) for m = min(n, 300) random rows"

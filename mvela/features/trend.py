@@ -15,7 +15,7 @@ from scipy.stats import rankdata
 from mvela.features.declarations import Family, Option
 from mvela.features.landscape import Landscape, generator
 from mvela.features.result import CONSTANT_Y, Undefined, Values
-from mvela.features.threads import one_blas_thread
+from mvela.models.threads import one_blas_thread
 
 COST = "O(m d⁴ + d⁶) for m = min(n, 5,000) random rows"
 _VIEWS: dict[str, tuple[str, Literal["affine", "monotone"]]] = {

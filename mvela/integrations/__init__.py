@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from mvela.importing import lazy_name
+from mvela.core.importing import lazy_name
 
 if TYPE_CHECKING:
     from mvela.integrations.sampler import MvelaSampler

@@ -9,7 +9,7 @@ import numpy as np
 from ConfigSpace.hyperparameters import Hyperparameter
 from scipy import stats
 
-from mvela.space import Config
+from mvela.core.space import Config
 
 _BRANCH = "branch"
 _TAIL = 0.001  # what is cut off an unbounded distribution, at each open end

@@ -8,14 +8,14 @@ import optuna
 from ConfigSpace import ConfigurationSpace
 from optuna.trial import FrozenTrial, TrialState
 
+from mvela.core.samples import Sample
+from mvela.core.space import Config, Layout
+from mvela.core.space.encoding import points_and_faults
 from mvela.optimizer import Optimizer, Trial
-from mvela.problem import Sample
 from mvela.readers.cells import plain
 from mvela.readers.inference import SWITCH, infer_space
 from mvela.readers.optuna import declared_ranges
 from mvela.readers.runs import FAILED, FINISHED, Log, Run
-from mvela.space import Config, Layout
-from mvela.space.records import points_and_faults
 
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 _GROWTH = 1.1  # of the study, before a space that may be improved is inferred again

@@ -10,10 +10,10 @@ from ConfigSpace import ConfigurationSpace
 from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
 from optuna.trial import FrozenTrial
 
-from mvela import checks
+from mvela.core import checks
+from mvela.core.samples import Sample
 from mvela.integrations.mirror import Mirror
 from mvela.optimizer.schedule import check_solver
-from mvela.problem import Sample
 from mvela.readers.cells import plain
 
 if TYPE_CHECKING:

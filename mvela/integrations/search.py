@@ -13,9 +13,9 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import RandomizedSearchCV
 from sklearn.utils import check_random_state
 
+from mvela.core.samples import Sample
 from mvela.integrations.distributions import SearchSpace
 from mvela.optimizer import Optimizer
-from mvela.problem import Sample
 
 _FIRST_ROUND = 6  # candidates, which no solver chooses from results
 SplitResult = dict[str, Any]  # scikit-learn's record of one candidate on one split

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from mvela import features
 from mvela.analysis import analyze_many
+from mvela.core.samples import Sample
 from mvela.features.catalogue import Options, Selection
-from mvela.problem import Sample
 
 
 class LandscapeFeatures(TransformerMixin, BaseEstimator):

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mvela.analysis.encoders import min_max
 from mvela.features.inputs import checked_arrays
-from mvela.preprocessing.encoders import min_max
 
 
 def unit_arrays(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from mvela import checks
+from mvela.analysis.preprocessing import preprocess
+from mvela.core import checks
+from mvela.core.samples import Sample
 from mvela.nn.views import MAX_COLUMNS, View
-from mvela.preprocessing import preprocess
-from mvela.problem import Sample
 
 SAMPLE = "sample"  # the column that holds the samples
 

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from mvela import checks
+from mvela.core import checks
 from mvela.nn.cases import CasesLike, as_table, check_names
 from mvela.nn.model import NeuralModel
 from mvela.selection.folds import grouped_folds

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from mvela import checks
+from mvela.core import checks
 from mvela.nn.arrays import unit_arrays
 
 MAX_NEIGHBOURS = 64

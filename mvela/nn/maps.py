@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mvela import checks
+from mvela.analysis.encoders import ROUNDING, min_max
+from mvela.core import checks
 from mvela.nn.arrays import unit_arrays
-from mvela.preprocessing.encoders import ROUNDING, min_max
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from mvela import checks
+from mvela.core import checks
 from mvela.nn.cases import CasesLike, as_table
 from mvela.nn.model import NeuralModel
 from mvela.nn.training import HoldBack

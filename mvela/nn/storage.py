@@ -11,7 +11,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from mvela.files import written_whole
+from mvela.core.files import written_whole
 
 FORMAT_VERSION = 1
 

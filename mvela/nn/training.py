@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mvela import checks
+from mvela.core import checks
 from mvela.nn.cases import Inputs
 from mvela.nn.network import ScoringNetwork
 from mvela.selection.folds import grouped_folds

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from mvela import checks
+from mvela.analysis.preprocessing import ENCODINGS
+from mvela.core import checks
 from mvela.nn import clouds, maps
-from mvela.preprocessing import ENCODINGS
 
 if TYPE_CHECKING:
     from torch import nn

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mvela import checks
-from mvela.problem import Sample
-from mvela.space import Layout
+from mvela.core import checks
+from mvela.core.samples import Sample
+from mvela.core.space import Layout
 
 if TYPE_CHECKING:
-    from mvela.solvers.gp.experience import Experience
+    from mvela.models.transfer import Experience
 
 _MAX_EARLIER = 1000
 
@@ -36,7 +36,7 @@ def without(trials: Sample, others: Sample) -> Sample:
 
 
 def experience_of(layout: Layout, earlier: Sequence[Sample]) -> "Experience":
-    from mvela.solvers.gp.experience import Experience
+    from mvela.models.transfer import Experience
 
     runs = [earlier] if isinstance(earlier, Sample) else earlier
     if not isinstance(runs, Sequence):

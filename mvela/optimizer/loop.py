@@ -13,18 +13,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from mvela import checks
-from mvela.evaluation import Outcome
+from mvela.core import checks
+from mvela.core.designs import legal_points
+from mvela.core.evaluation import Outcome
+from mvela.core.run_log import RunLog
+from mvela.core.samples import Sample
+from mvela.core.space import Layout
+from mvela.core.space.encoding import encode_configs
 from mvela.optimizer.given import experience_of, warm_trials, without
 from mvela.optimizer.records import Result, Trial
 from mvela.optimizer.schedule import DESIGN, make_schedule
-from mvela.problem import Sample
-from mvela.problem.designs import legal_points
-from mvela.problem.run_log import RunLog
 from mvela.solvers import Solver, solver_class
 from mvela.solvers.random import DesignSolver
-from mvela.space import Layout
-from mvela.space.records import encode_configs
 
 if TYPE_CHECKING:
     from mvela.selection import Selector

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mvela.problem import Sample
-from mvela.space import Config
+from mvela.core.samples import Sample
+from mvela.core.space import Config
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Result:
         if self.history.failed.all():
             return None
         if self.noisy:
-            from mvela.solvers.gp.model import best_on_average
+            from mvela.models.history import best_on_average
 
             return best_on_average(self.history)
         return int(np.nanargmin(self.history.costs))

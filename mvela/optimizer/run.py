@@ -11,14 +11,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mvela import checks
-from mvela.evaluation import Outcome, evaluate_one
+from mvela.core import checks
+from mvela.core.evaluation import Outcome, evaluate_one
+from mvela.core.problem import Problem
+from mvela.core.run_log import sole_writer
+from mvela.core.samples import MAX_FAILURES_WITHOUT_SUCCESS, AllFailedError, Sample
 from mvela.optimizer.loop import Optimizer
 from mvela.optimizer.records import Result, Trial
-from mvela.problem import AllFailedError, Problem, Sample
-from mvela.problem.run_log import sole_writer
-from mvela.problem.samples import MAX_FAILURES_WITHOUT_SUCCESS
-from mvela.workers import Lost, Workers, check_workers, open_workers
+from mvela.optimizer.workers import Lost, Workers, check_workers, open_workers
 
 if TYPE_CHECKING:
     from mvela.selection import Selector

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from mvela import checks
+from mvela.core import checks
+from mvela.core.samples import Sample
 from mvela.optimizer.records import Decision
-from mvela.problem import Sample
 from mvela.solvers import members, solver_class
 
 if TYPE_CHECKING:

@@ -8,8 +8,11 @@ from statistics import fmean
 
 import numpy as np
 
-from mvela.evaluation import Outcome
-from mvela.problem import Sample, Source
+from mvela.core.evaluation import Outcome
+from mvela.core.samples import Sample, Source
+from mvela.core.space import Choice, Layout
+from mvela.core.space.encoding import points_and_faults
+from mvela.core.text import counted, listing
 from mvela.readers.inference import SWITCH, infer_space
 from mvela.readers.runs import (
     FAILED,
@@ -25,9 +28,6 @@ from mvela.readers.runs import (
     key,
     quoted,
 )
-from mvela.space import Choice, Layout
-from mvela.space.records import points_and_faults
-from mvela.text import counted, listing
 
 REPEATS = "averaged with a run of the same setting"
 UNPLACED = "failed with missing or foreign parameters"

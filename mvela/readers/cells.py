@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mvela.text import NUMBER, unguarded
+from mvela.core.text import NUMBER, unguarded
 
 BLANK = ""
 FEW_LEVELS = 12  # a column with more distinct numbers is a range, not a list of choices

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import ConfigSpace as cs
 import numpy as np
 
-from mvela.space import Choice, Parameter
+from mvela.core.space import Choice, Parameter
 
 _MAX_TERMS = 4
 _MAX_LISTED = 32  # of a number's values, for a condition that is no threshold

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from mvela.core.space import Choice, Layout
+from mvela.core.text import unguarded
 from mvela.readers import conventions, roles
 from mvela.readers.cells import (
     BLANK,
@@ -32,8 +34,6 @@ from mvela.readers.runs import (
     state_of,
 )
 from mvela.readers.tables import UNNAMED, Table
-from mvela.space import Choice, Layout
-from mvela.text import unguarded
 
 _METRIC_PREFIXES = ("", "metrics.", "summary.", "user_attrs_")
 _NO_VALUE = re.compile(r"[+-]?inf(inity)?|#?n/?a|none|-*|#\w+(/0)?!", re.IGNORECASE)

@@ -8,12 +8,12 @@ import ConfigSpace as cs
 import numpy as np
 from ConfigSpace.hyperparameters import Hyperparameter
 
+from mvela.core.space.parameters import parameter_from
+from mvela.core.text import counted
 from mvela.readers.cells import FEW_LEVELS, is_number
 from mvela.readers.conditions import Parent, find_condition
 from mvela.readers.ranges import declared_parameter, inferred_parameter
 from mvela.readers.runs import FINISHED, Log, Run
-from mvela.space.parameters import parameter_from
-from mvela.text import counted
 
 SWITCH = "{} is set"  # the name of a parent that stands in for an unknown one
 

@@ -9,9 +9,9 @@ import ConfigSpace as cs
 import numpy as np
 from ConfigSpace.hyperparameters import Hyperparameter
 
+from mvela.core.space.parameters import BOUND_DECIMALS
 from mvela.readers.cells import FEW_LEVELS, is_number
 from mvela.readers.runs import MAX_BOUND, argument
-from mvela.space.parameters import BOUND_DECIMALS
 
 MAX_CHOICES = 1_000
 _MAX_STEPS = 100

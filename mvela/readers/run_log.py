@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mvela.problem.run_log import parse
+from mvela.core.run_log import parse
 from mvela.readers.runs import FINISHED, Log, Request, Run, check_size, choose
 from mvela.readers.spaces import space_from_dict
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from mvela.space import Config
-from mvela.text import listing
+from mvela.core.space import Config
+from mvela.core.text import listing
 
 MAX_BYTES = 200_000_000
 MAX_RUNS = 100_000

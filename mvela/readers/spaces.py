@@ -15,7 +15,7 @@ import yaml
 from ConfigSpace import ConfigurationSpace
 from ConfigSpace.read_and_write.dictionary import HYPERPARAMETER_DECODERS
 
-from mvela import checks
+from mvela.core import checks
 from mvela.readers.pcs import space_from_pcs
 from mvela.readers.runs import MAX_BOUND
 

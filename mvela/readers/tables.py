@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mvela.core.text import counted, unguarded
 from mvela.readers.cells import looks_numeric
 from mvela.readers.runs import check_size, choose
-from mvela.text import counted, unguarded
 
 UNNAMED = "Unnamed: "  # as pandas calls a column without a name
 _SEPARATORS = "\t;,|"

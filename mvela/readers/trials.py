@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from mvela import checks
-from mvela.problem import Sample
-from mvela.problem.run_log import SIGNATURE
+from mvela.core import checks
+from mvela.core.run_log import SIGNATURE
+from mvela.core.samples import Sample
 from mvela.readers import optuna, smac, tables
 from mvela.readers.assembly import assemble
 from mvela.readers.exports import log_from_table

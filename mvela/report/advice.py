@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from itertools import islice
 
+from mvela.core.space import Number
 from mvela.report.survey import Survey
 from mvela.selection import Selector, default_selector, recommend
 from mvela.selection.recommendation import single_best
-from mvela.space import Number
 
 _TRAINED_ON = {
     "run.rows": "trials",

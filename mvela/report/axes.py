@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mvela.problem import Sample
+from mvela.core.samples import Sample
+from mvela.core.space import Choice, Parameter
+from mvela.core.text import printable, shortened
 from mvela.report.evidence import HUGE
 from mvela.report.wording import objective_of, shown
-from mvela.space import Choice, Parameter
-from mvela.text import printable, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

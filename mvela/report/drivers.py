@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import mannwhitneyu
 
+from mvela.core.text import counted, listing
 from mvela.report.evidence import RESAMPLES, Finding, Measure
 from mvela.report.survey import Survey
-from mvela.text import counted, listing
 
 _NOTABLE, _MOST_NAMED = 0.05, 5
 _MIN_IN_BRANCH = 5

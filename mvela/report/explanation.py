@@ -6,15 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mvela import checks
-from mvela.problem import Sample
+from mvela.core import checks
+from mvela.core.samples import Sample
+from mvela.core.text import without_nan
 from mvela.report import wording
 from mvela.report.advice import Advice, advise
 from mvela.report.evidence import Finding, Measure
 from mvela.report.findings import findings_and_cautions
 from mvela.report.survey import Survey
 from mvela.selection import Selector
-from mvela.text import without_nan
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mvela import checks
+from mvela.core import checks
 from mvela.features import Features
 from mvela.report.axes import BLUE, GREY, ORANGE, prepared
 

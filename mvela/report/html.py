@@ -12,8 +12,8 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 import mvela
+from mvela.core.text import printable
 from mvela.report.axes import SIZE
-from mvela.text import printable
 
 # The browser sets the text, so that it shows every script; the salt makes the page repeatable.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "mvela", "font.size": 9}

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.stats import hypergeom
 
-from mvela.problem import Sample
+from mvela.core.samples import Sample
+from mvela.core.text import counted
 from mvela.readers.assembly import UNPLACED
 from mvela.report.evidence import HUGE, Finding, Measure, bootstrap, share_of
 from mvela.report.survey import Survey
-from mvela.text import counted
 
 _PLATEAU, _MIN_ON_PLATEAU = 0.1, 5
 _MIN_REPEATS = 4

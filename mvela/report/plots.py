@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mvela import checks
-from mvela.problem import Sample
+from mvela.core import checks
+from mvela.core.samples import Sample
+from mvela.core.space import Choice
+from mvela.core.text import listing
 from mvela.report.axes import BLUE, GREY, ORANGE, RED, heights, label, prepared, spread
 from mvela.report.evidence import Measure
 from mvela.report.surrogate import Surrogate, ranks_of
 from mvela.report.wording import condition_of
-from mvela.space import Choice
-from mvela.text import listing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

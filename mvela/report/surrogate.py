@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import rankdata
 
+from mvela.core.samples import Sample
 from mvela.models.forest import BaggedForest
-from mvela.problem import Sample
 from mvela.report.evidence import Measure, bootstrap
 
 MAX_ROWS = 4_000

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from mvela import features
-from mvela.preprocessing import preprocess
-from mvela.problem import Sample
+from mvela.analysis.preprocessing import preprocess
+from mvela.core.samples import Sample
 from mvela.report.evidence import Measure
 from mvela.report.surrogate import Surrogate, successes
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from mvela.problem import Sample
+from mvela.core.samples import Sample
+from mvela.core.space import Config, Layout, Number
+from mvela.core.text import counted, listing, printable, shortened
 from mvela.readers.assembly import REPEATS, UNPLACED
 from mvela.report.evidence import Measure, reference_size
 from mvela.report.surrogate import MAX_ROWS
 from mvela.report.survey import FEATURE_ROWS
-from mvela.space import Config, Layout, Number
-from mvela.text import counted, listing, printable, shortened
 
 if TYPE_CHECKING:
     from mvela.report.explanation import Report

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mvela import checks
+from mvela.core import checks
 from mvela.selection.comparison import Cases
 
 _MOST_CLUSTERS = 8

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvela import checks
+from mvela.core import checks
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 

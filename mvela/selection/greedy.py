@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvela import checks
+from mvela.core import checks
 from mvela.selection.folds import grouped_folds
 from mvela.selection.learners import as_selector
 from mvela.selection.validation import costs_of

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mvela.analysis import Recipe
-from mvela.files import written_whole
+from mvela.core.files import written_whole
 from mvela.models.forest import Forest
 from mvela.models.quantiles import finite_quantiles
 from mvela.selection.familiarity import Familiarity

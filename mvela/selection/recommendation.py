@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mvela import checks
-from mvela.problem import Sample
+from mvela.core import checks
+from mvela.core.samples import Sample
 from mvela.selection.selector import Selector
 
 

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mvela import checks
 from mvela.analysis import Recipe
+from mvela.core import checks
 from mvela.selection import fitting
 from mvela.selection import model as storage
 from mvela.selection.model import CostModel

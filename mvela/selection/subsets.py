@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mvela import checks
+from mvela.core import checks
 from mvela.selection.classification import held_out_labels
 
 OBJECTIVES = ["error", "evaluations", "groups"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mvela import checks
+from mvela.core import checks
 
 
 def training_arrays(features: pd.DataFrame, costs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

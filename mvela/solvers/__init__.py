@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
-from mvela import checks
+from mvela.core import checks
+from mvela.core.space import Layout
 from mvela.solvers.interface import Proposal, Solver
-from mvela.space import Layout
 
 __all__ = ["SOLVERS", "Proposal", "Solver", "members", "solver_class"]
 

@@ -6,8 +6,8 @@ import numpy as np
 import optuna
 from optuna import distributions
 
+from mvela.core.space import Layout, Number, Parameter
 from mvela.solvers.interface import Proposal, Solver, silenced
-from mvela.space import Layout, Number, Parameter
 
 
 class OptunaSolver(Solver):

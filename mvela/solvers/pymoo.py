@@ -10,8 +10,8 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
 
+from mvela.core.space import Choice, Layout, Number, Parameter
 from mvela.solvers.interface import Proposal, Solver
-from mvela.space import Choice, Layout, Number, Parameter
 
 
 class PymooSolver(Solver):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mvela.problem.designs import legal_points
+from mvela.core.designs import legal_points
+from mvela.core.space import Layout
 from mvela.solvers.interface import Proposal, Solver
-from mvela.space import Layout
 
 _BLOCK = 128
 

@@ -9,11 +9,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mvela import checks
 from mvela.analysis import Recipe
+from mvela.core import checks
+from mvela.core.problem import Problem
+from mvela.core.space import Layout
 from mvela.optimizer import Optimizer
-from mvela.problem import Problem
-from mvela.space import Layout
 from mvela.study.entries import (
     MAX_TASKS,
     read_budgets,

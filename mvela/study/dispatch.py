@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
+from mvela.optimizer.workers import DaskWorkers, Lost, Workers
 from mvela.study.execution import failure
 from mvela.study.tasks import Row, Task
-from mvela.workers import DaskWorkers, Lost, Workers
 
 _ATTEMPTS = 2  # of a job whose worker dies: once may be bad luck
 

@@ -4,8 +4,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from mvela import checks
 from mvela.analysis import Recipe
+from mvela.core import checks
 from mvela.solvers import members
 from mvela.study.sources import ProblemSpec
 from mvela.study.suites import Table, as_list, expand, settings, suite, taken

@@ -10,10 +10,12 @@ from functools import cache, cached_property
 from importlib import metadata
 
 from mvela.analysis import Recipe
-from mvela.features.threads import one_blas_thread
+from mvela.core.designs import sample
+from mvela.core.problem import Problem
+from mvela.core.samples import Sample
+from mvela.core.space import Layout
+from mvela.models.threads import one_blas_thread
 from mvela.optimizer import Result, optimize
-from mvela.problem import Problem, Sample, sample
-from mvela.space import Layout
 from mvela.study.sources import ProblemSpec
 from mvela.study.tasks import Row, Task
 from mvela.study.traces import as_cells

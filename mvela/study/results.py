@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from mvela import checks
-from mvela.problem import Sample
+from mvela.core import checks
+from mvela.core.samples import Sample
 from mvela.selection import Cases, measures
 from mvela.study import cases, traces
 from mvela.study.cases import CELL

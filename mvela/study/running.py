@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+from mvela.optimizer.workers import check_workers, open_workers
 from mvela.study.definition import Study
 from mvela.study.dispatch import results_of
 from mvela.study.execution import carry_out
 from mvela.study.store import Store
 from mvela.study.tasks import Row, Task, stable_hash
-from mvela.workers import check_workers, open_workers
 
 StudyLike = Study | str | PathLike[str]
 _COLUMNS = ("task", "error", "seconds", "versions")

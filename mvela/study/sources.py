@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from mvela import benchmarks, checks
+from mvela import benchmarks
 from mvela.benchmarks import bbob_problems, sklearn_tasks
-from mvela.importing import imported_function
-from mvela.problem import Problem
+from mvela.core import checks
+from mvela.core.importing import imported_function
+from mvela.core.problem import Problem
 
 Arguments = dict[str, Any]
 

@@ -17,9 +17,9 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from mvela.files import written_whole
+from mvela.core.files import written_whole
+from mvela.core.text import listing
 from mvela.study.tasks import Row
-from mvela.text import listing
 
 FORMAT_VERSION = 1
 _MERGE_FILES = 256

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mvela import checks
+from mvela.core import checks
 from mvela.study.sources import ProblemSpec, find_source
 
 MAX_PROBLEMS = 100_000

@@ -5,9 +5,9 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from mvela import checks
 from mvela.analysis import Recipe
-from mvela.problem.designs import MAX_POINTS
+from mvela.core import checks
+from mvela.core.designs import MAX_POINTS
 from mvela.selection import Selector
 from mvela.study.sources import ProblemSpec
 

@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 
-from mvela.evaluation import Outcome
-from mvela.problem import Problem, Sample
-from mvela.problem.samples import with_trial_columns
-from mvela.space import Layout, Number
+from mvela.core.evaluation import Outcome
+from mvela.core.problem import Problem
+from mvela.core.samples import Sample, with_trial_columns
+from mvela.core.space import Layout, Number
 from mvela.study.tasks import Row
 
 _TRIAL_COLUMNS = {

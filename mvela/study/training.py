@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mvela import checks
+from mvela.core import checks
 from mvela.selection import GreedyFeatures, Selector
 from mvela.selection.comparison import HELD_OUT
 from mvela.study.results import Results, collect

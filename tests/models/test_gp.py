@@ -8,7 +8,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 from mvela.models.embedding import embed
 from mvela.models.gp import GaussianProcess, Hyper, fit_hyper, negative_log_likelihood
 from mvela.models.warping import warped
-from mvela.solvers.gp.acquisition import log_improvement
+from mvela.solvers.acquisition import log_improvement
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.random((25, 3)), RNG.standard_normal(25)

@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import mvela
-from mvela.solvers.gp import model
+from mvela.models import history as model
 from tests.spaces import assert_legal, svm_loss, svm_problem, svm_space
 
 SQUARE = cs.ConfigurationSpace({"x": (0.0, 1.0), "y": (0.0, 1.0)})
@@ -28,7 +28,7 @@ def test_it_finds_the_optimum_of_a_mixed_conditional_space():
 def test_the_values_of_inactive_parameters_do_not_change_the_model():
     trials = mvela.sample(svm_problem(), 20, seed=0)
     other = trials.layout.relax(trials.masked, np.random.default_rng(1))
-    cube = mvela.space.cube.Cube(trials.layout)
+    cube = mvela.core.space.cube.Cube(trials.layout)
     first, second = (
         model.coordinates(cube, trials.layout.mask(p))[0] for p in (trials.points, other)
     )

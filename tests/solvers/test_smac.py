@@ -10,10 +10,10 @@ from smac.runhistory import TrialInfo, TrialValue
 from smac.utils.configspace import get_one_exchange_neighbourhood
 
 import mvela
+from mvela.core.space import Layout
 from mvela.solvers.smac import SmacSolver, components, draws
 from mvela.solvers.smac.search import OrderedLocalSearch
 from mvela.solvers.smac.stand_in import StandIn
-from mvela.space import Layout
 from tests.spaces import svm_loss, svm_space
 
 

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from mvela import checks
+from mvela.core import checks
 from mvela.features.cells.grid import BLOCKS, Blocks, grid_of
 from mvela.features.declarations import Family, Option
 from mvela.features.landscape import Landscape

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mvela import checks
+from mvela.core import checks
 from mvela.features.landscape import MAX_MAGNITUDE, Landscape, generator, row_keys
 from mvela.features.result import Undefined
 

@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from mvela import checks, features
-from mvela.features.threads import one_blas_thread
+from mvela import features
+from mvela.core import checks
+from mvela.core.problem import Problem
+from mvela.core.samples import Sample
+from mvela.models.threads import one_blas_thread
 from mvela.nn import storage
 from mvela.nn.generation.design import FEATURES
 from mvela.nn.generation.network import BOUND, TanhNetwork
@@ -22,7 +25,6 @@ from mvela.nn.generation.targets import (
     checked_shape,
     generation_features,
 )
-from mvela.problem import Problem, Sample
 
 
 @dataclass(frozen=True, eq=False, repr=False)

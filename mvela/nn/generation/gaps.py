@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from mvela import checks
+from mvela.core import checks
 from mvela.nn.generation.design import FEATURES
 from mvela.nn.generation.search import CloudFamily
 from mvela.nn.generation.targets import checked_shape

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import exprel
 
-from mvela.space import Config
+from mvela.core.space import Config
 
 BOUND = 5.0  # a generated function lives on [-5, 5] in each dimension, as BBOB's do
 _UNITS = 1024

@@ -6,10 +6,10 @@ import cma
 import numpy as np
 from scipy.stats import qmc
 
+from mvela.analysis.encoders import min_max
 from mvela.nn.generation.design import FixedDesign
 from mvela.nn.generation.network import RidgeFit, TanhNetwork, bent
 from mvela.nn.generation.targets import Target
-from mvela.preprocessing.encoders import min_max
 
 POPULATION = 24
 _STEP = 0.5

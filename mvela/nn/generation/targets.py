@@ -7,11 +7,13 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from mvela import checks
 from mvela.analysis import analyze
+from mvela.core import checks
+from mvela.core.designs import sample
+from mvela.core.problem import Problem
+from mvela.core.samples import Sample
+from mvela.core.space import Layout
 from mvela.nn.generation.design import FEATURES
-from mvela.problem import Problem, Sample, sample
-from mvela.space import Layout
 
 Vector: TypeAlias = Mapping[str, float] | pd.Series
 

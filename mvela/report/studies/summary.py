@@ -9,12 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from mvela import checks, selection
+from mvela import selection
+from mvela.core import checks
+from mvela.core.text import write_csv
 from mvela.report.studies import plots, solvers, wording
 from mvela.selection.comparison import HELD_OUT, HELD_OUT_BY_DEFAULT
 from mvela.study import Results, collect, status
 from mvela.study.running import StudyLike
-from mvela.text import write_csv
 
 Plot = Callable[[Any], None]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mvela.text import printable
+from mvela.core.text import printable
 
 if TYPE_CHECKING:
     from mvela.report.studies.summary import StudyReport

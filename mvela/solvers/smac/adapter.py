@@ -15,12 +15,12 @@ from smac import Scenario
 from smac.main.exceptions import ConfigurationSpaceExhaustedException
 from smac.runhistory import StatusType
 
-from mvela.problem.designs import legal_points
+from mvela.core.designs import legal_points
+from mvela.core.space import Layout
 from mvela.solvers.interface import Proposal, Solver, silenced
 from mvela.solvers.smac import components
 from mvela.solvers.smac.search import make_maximizer
 from mvela.solvers.smac.stand_in import StandIn
-from mvela.space import Layout
 
 _DEFAULT_BUDGET = 100  # SMAC's own; it only sizes the initial design
 

@@ -11,8 +11,8 @@ from typing import Any
 import ConfigSpace as cs
 import numpy as np
 
-from mvela.space import Layout, Number, Parameter
-from mvela.space.rules import OPERATORS, Comparison, Junction, Rule
+from mvela.core.space import Layout, Number, Parameter
+from mvela.core.space.rules import OPERATORS, Comparison, Junction, Rule
 
 _STRICT = {operator.le: operator.lt, operator.ge: operator.gt}
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from mvela import checks
-from mvela.evaluation import Outcome, call_batch, evaluate_one
-from mvela.space import Config, Layout
+from mvela.core import checks
+from mvela.core.evaluation import Outcome, call_batch, evaluate_one
+from mvela.core.space import Config, Layout
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from mvela import checks
-from mvela.space.parameters import parameter_from
-from mvela.space.rules import Junction, Rule, rule_from
+from mvela.core import checks
+from mvela.core.space.parameters import parameter_from
+from mvela.core.space.rules import Junction, Rule, rule_from
 
 Config = dict[str, Any]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mvela.space.layout import Layout
-from mvela.space.parameters import Number
+from mvela.core.space.layout import Layout
+from mvela.core.space.parameters import Number
 
 _MOST_CATEGORIES_MOVED = 0.2
 

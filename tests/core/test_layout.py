@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from ConfigSpace import forbidden
 
-from mvela.space import Layout
+from mvela.core.space import Layout
 from tests.spaces import assert_legal, random_space, svm_space
 
 

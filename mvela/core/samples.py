@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from mvela import checks
-from mvela.evaluation import Outcome
-from mvela.space import Config, Layout, Number
-from mvela.space.records import encode_configs
+from mvela.core import checks
+from mvela.core.evaluation import Outcome
+from mvela.core.space import Config, Layout, Number
+from mvela.core.space.encoding import encode_configs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +64,7 @@ class Sample:
     Attributes
     ----------
     points : ndarray of shape (n, parameters)
-        The codes of `mvela.space`. An inactive parameter has its relaxed code, or NaN if unknown.
+        A code for each parameter. An inactive one has its relaxed code, or NaN if unknown.
     values : ndarray of shape (n,)
         The objective's own values; NaN marks a failure.
     maximize : bool

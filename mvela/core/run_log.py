@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mvela.evaluation import Outcome
-from mvela.files import written_whole
-from mvela.problem.samples import Sample
-from mvela.space import Choice, Config, Layout
-from mvela.space.records import encode_configs
-from mvela.text import listing, without_nan
+from mvela.core.evaluation import Outcome
+from mvela.core.files import written_whole
+from mvela.core.samples import Sample
+from mvela.core.space import Choice, Config, Layout
+from mvela.core.space.encoding import encode_configs
+from mvela.core.text import listing, without_nan
 
 FORMAT_VERSION = 1
 SIGNATURE = b'{"mvela_run_log"'

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from ConfigSpace import conditions, forbidden
 
-from mvela.space.parameters import Number, Parameter
+from mvela.core.space.parameters import Number, Parameter
 
 Operator = Callable[[Any, Any], Any]
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from mvela.features.threads import one_blas_thread
+from mvela.core.designs import legal_points
+from mvela.core.space import Layout
+from mvela.core.space.cube import Cube
 from mvela.models.gp import GaussianProcess
+from mvela.models.history import Fitter, coordinates, modelled_rows
+from mvela.models.threads import one_blas_thread
+from mvela.models.transfer import Experience
 from mvela.models.warping import warped
-from mvela.problem.designs import legal_points
-from mvela.solvers.gp.acquisition import Search, log_improvement
-from mvela.solvers.gp.experience import Experience
-from mvela.solvers.gp.model import Fitter, coordinates, modelled_rows
+from mvela.solvers.acquisition import Search, log_improvement
 from mvela.solvers.interface import Proposal, Solver
-from mvela.space import Layout
-from mvela.space.cube import Cube
 
 _DESIGN = 6
 _CAUTION = 1.4  # on the deviation: with tuned hyperparameters a model is too sure of itself

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from mvela.core.samples import Sample
+from mvela.core.space import Layout
+from mvela.core.space.cube import Cube
+from mvela.models.history import Fitter, coordinates, modelled_rows
 from mvela.models.warping import warped
-from mvela.problem import Sample
-from mvela.solvers.gp.model import Fitter, coordinates, modelled_rows
-from mvela.space import Layout
-from mvela.space.cube import Cube
 
 _STARTS = 5
 _BLENDED = 6  # runs of the highest weight, which make the expectation

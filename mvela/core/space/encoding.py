@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mvela.space.layout import Layout
-from mvela.space.parameters import Choice, Parameter
+from mvela.core.space.layout import Layout
+from mvela.core.space.parameters import Choice, Parameter
 
 
 def encode_configs(layout: Layout, configs: Sequence[Mapping[str, Any]]) -> np.ndarray:

@@ -5,7 +5,7 @@ the index for a choice. A *relaxed* point also has codes for its inactive parame
 point has NaN there.
 """
 
-from mvela.space.layout import Config, Layout
-from mvela.space.parameters import Choice, Number, Parameter
+from mvela.core.space.layout import Config, Layout
+from mvela.core.space.parameters import Choice, Number, Parameter
 
 __all__ = ["Choice", "Config", "Layout", "Number", "Parameter"]

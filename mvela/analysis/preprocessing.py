@@ -4,8 +4,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from mvela import checks
-from mvela.preprocessing.encoders import (
+from mvela.analysis.encoders import (
     ROUNDING,
     apply_encoder,
     cross_fitting_encoder,
@@ -14,8 +13,9 @@ from mvela.preprocessing.encoders import (
     shap_values,
     target_codes,
 )
-from mvela.problem import Sample
-from mvela.space import Choice, Parameter
+from mvela.core import checks
+from mvela.core.samples import Sample
+from mvela.core.space import Choice, Parameter
 
 ENCODINGS = ("target", "onehot", "target_cv", "shap")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import erfcx
 
-from mvela.space.cube import Cube
+from mvela.core.space.cube import Cube
 
 _RANDOM, _NEAR_TRIALS = 256, 128  # candidates in the first generation
 _GENERATIONS, _OFFSPRING = 3, 48  # after it

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 from joblib.externals import loky
 
-from mvela import checks
+from mvela.core import checks
 
 MAX_WORKERS = 1024
 _POLL_SECONDS = 1

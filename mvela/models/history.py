@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mvela.features.threads import one_blas_thread
+from mvela.core.samples import Sample
+from mvela.core.space.cube import Cube
 from mvela.models.embedding import embed
 from mvela.models.gp import GaussianProcess, Hyper, fit_hyper
+from mvela.models.threads import one_blas_thread
 from mvela.models.warping import warped
-from mvela.problem import Sample
-from mvela.space.cube import Cube
 
 MAX_ROWS = 300
 

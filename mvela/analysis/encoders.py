@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mvela.space import Choice
+from mvela.core.space import Choice
 
 ROUNDING = 1e-12
 _FOLDS = 5

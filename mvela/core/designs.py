@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 from scipy.stats import qmc
 
-from mvela import checks
-from mvela.evaluation import Outcome
-from mvela.problem.objective import Problem, evaluate
-from mvela.problem.samples import MAX_FAILURES_WITHOUT_SUCCESS, AllFailedError, Sample
-from mvela.space import Layout
+from mvela.core import checks
+from mvela.core.evaluation import Outcome
+from mvela.core.problem import Problem, evaluate
+from mvela.core.samples import MAX_FAILURES_WITHOUT_SUCCESS, AllFailedError, Sample
+from mvela.core.space import Layout
 
 METHODS = ("sobol", "lhs", "random")
 POINTS_PER_DIMENSION = 50

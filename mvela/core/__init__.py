@@ -1,0 +1,1 @@
+"""What all the rest builds on: spaces, trials, problems, samples, designs and small helpers."""
