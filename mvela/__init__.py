@@ -7,14 +7,15 @@ from mvela.core.importing import lazy_name
 __version__ = "0.3.0"
 
 if TYPE_CHECKING:
-    from mvela import analysis, benchmarks, features, integrations, report, study
+    from mvela import analysis, benchmarks, features, integrations, report, solvers, study
     from mvela.analysis import Recipe, analyze, analyze_many
     from mvela.analysis.preprocessing import preprocess
     from mvela.core.designs import sample
     from mvela.core.problem import Problem
     from mvela.core.samples import AllFailedError, Sample
+    from mvela.core.trials import Trial
     from mvela.features import Features
-    from mvela.optimizer import Decision, Optimizer, Result, Trial, optimize
+    from mvela.optimizer import Decision, Optimizer, Result, optimize
     from mvela.readers import read_space, read_trials, write_space
     from mvela.report import Report, explain
     from mvela.report.studies import report_study
@@ -48,6 +49,7 @@ __all__ = [
     "report",
     "report_study",
     "sample",
+    "solvers",
     "study",
     "write_space",
 ]
@@ -60,14 +62,16 @@ _NAMES_BY_MODULE = {
     "core.designs": ("sample",),
     "core.problem": ("Problem",),
     "core.samples": ("AllFailedError", "Sample"),
+    "core.trials": ("Trial",),
     "features": ("Features",),
     "integrations": (),
     "nn": (),
-    "optimizer": ("Decision", "Optimizer", "Result", "Trial", "optimize"),
+    "optimizer": ("Decision", "Optimizer", "Result", "optimize"),
     "readers": ("read_space", "read_trials", "write_space"),
     "report": ("Report", "explain"),
     "report.studies": ("report_study",),
     "selection": ("Recommendation", "Selector", "recommend"),
+    "solvers": (),
     "study": (),
 }
 

@@ -79,7 +79,7 @@ def own_optuna(objective: Objective, seed: int) -> None:
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     # The seed that mvela derives, so that both sides make the same trials.
-    seed = mvela.Optimizer(layout.space, solver="optuna", seed=seed)._seed_for("optuna")
+    seed = mvela.Optimizer(layout.space, solver="optuna", seed=seed)._proposer.seed_for("optuna")
     optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed)).optimize(cost, TRIALS)
 
 

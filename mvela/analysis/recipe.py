@@ -13,7 +13,7 @@ from mvela.core import checks
 from mvela.core.designs import METHODS, POINTS_PER_DIMENSION
 from mvela.core.samples import Sample
 from mvela.features.catalogue import make_plan
-from mvela.solvers import members
+from mvela.solvers.teams import built_in_team
 
 # Raised only if preprocessing changes; a feature whose definition changes gets a new name instead.
 FEATURE_VERSION = 1
@@ -57,7 +57,7 @@ class Recipe:
         checks.one_of("encoding", self.encoding, ENCODINGS)
         checks.whole_number("points_per_dimension", self.points_per_dimension, 1)
         if self.opening is not None:
-            members(self.opening, "opening solver")
+            built_in_team(self.opening, "opening solver")
         checks.whole_number("min_rows", self.min_rows, 1)
         if paid := [name for name in make_plan(self.sets, None) if name in features.OBJECTIVE_SETS]:
             raise ValueError(f"sets has {paid[0]}, but a selector cannot call the objective.")

@@ -6,10 +6,10 @@ import numpy as np
 
 from mvela.analysis.preprocessing import relaxed_points
 from mvela.core import checks
-from mvela.core.evaluation import Outcome
-from mvela.core.problem import Problem, evaluate
+from mvela.core.problem import Problem, evaluator_of
 from mvela.core.samples import Sample
 from mvela.core.space import Config, Layout, Number
+from mvela.core.trials import Trial
 from mvela.features import Features
 from mvela.features.catalogue import Plan
 from mvela.features.computation import NO_ROWS, carry_out
@@ -75,13 +75,15 @@ class _Slice:
         halves = sample.costs[~sample.failed] / 2  # as in `preprocess`
         self.lowest, self.extent = halves.min(), np.ptp(halves) or 0.5
         self.points: list[np.ndarray] = [np.empty((0, len(anchor)))]
-        self.outcomes: list[Outcome] = []
+        self.trials: list[Trial] = []
 
     def __call__(self, positions: np.ndarray) -> np.ndarray:
-        points, before = self._points_at(positions), len(self.outcomes)
+        points, before = self._points_at(positions), len(self.trials)
         self.points.append(points)
-        self.outcomes.extend(evaluate(self.problem, self._configs(self.layout.mask(points))))
-        return self.scaled(np.array([outcome.value for outcome in self.outcomes[before:]]))
+        configs = enumerate(self._configs(self.layout.mask(points)), before)
+        batch = [Trial(number, config, proposer="features") for number, config in configs]
+        self.trials.extend(evaluator_of(self.problem).each(batch))
+        return self.scaled(np.array([trial.value for trial in batch]))
 
     def scaled(self, values: Any) -> Any:
         with np.errstate(over="ignore"):  # the probe takes infinity as a failure
@@ -100,11 +102,8 @@ class _Slice:
         return Landscape(X.clip(0, 1) + 0.0, np.where(on_slice, y, np.nan), box, seed)
 
     def history(self) -> Sample:
-        done = len(self.outcomes)
-        points, proposers = np.vstack(self.points)[:done], ["features"] * done
-        return Sample.from_outcomes(
-            self.layout, points, self.outcomes, proposers, self.problem.maximize
-        )
+        points = np.vstack(self.points)[: len(self.trials)]
+        return Sample.from_trials(self.layout, points, self.trials, self.problem.maximize)
 
     def report(self) -> dict[str, Any]:
         held = np.where(self.moved, np.nan, self.layout.mask(self.anchor))

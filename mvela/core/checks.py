@@ -1,7 +1,8 @@
 """Argument checks whose errors name the argument, the value and the remedy."""
 
-from collections.abc import Collection, Iterable
-from numbers import Integral
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
 from typing import Any
 
 _WAYS_TO_GET = {
@@ -20,6 +21,13 @@ def whole_number(name: str, value: Any, minimum: int, maximum: int | None = None
     if maximum is not None and number > maximum:
         raise ValueError(f"{name} must be at most {maximum:,}, got {number:,}.")
     return number
+
+
+def positive_number(name: str, value: Any) -> float:
+    """Return `value` as a float, or raise if it is not a finite number above 0."""
+    if isinstance(value, bool) or not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise ValueError(f"{name} must be a positive number, got {value!r}.")
+    return float(value)
 
 
 def one_of(name: str, value: Any, options: Collection[str]) -> None:
@@ -42,9 +50,9 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def names(name: str, value: str | Iterable[str]) -> list[str]:
+def names(name: str, value: Any) -> list[Any]:
     """Return one name or several as a list without repeats, or raise if there is none."""
-    listed = [value] if isinstance(value, str) else list(dict.fromkeys(value))
+    listed = [value] if isinstance(value, str | type) else list(dict.fromkeys(value))
     if not listed:
         raise ValueError(f"{name} is empty; name at least one entry.")
     return listed

@@ -1,17 +1,17 @@
 """Space-filling designs of legal points, and their evaluation."""
 
-import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 from scipy.stats import qmc
 
 from mvela.core import checks
-from mvela.core.evaluation import Outcome
-from mvela.core.problem import Problem, evaluate
-from mvela.core.samples import MAX_FAILURES_WITHOUT_SUCCESS, AllFailedError, Sample
+from mvela.core.problem import Problem, evaluator_of
+from mvela.core.samples import AllFailedError, Sample, is_hopeless
 from mvela.core.space import Layout
+from mvela.core.trials import Trial
 
 METHODS = ("sobol", "lhs", "random")
 POINTS_PER_DIMENSION = 50
@@ -28,11 +28,19 @@ def sample(
     Parameters
     ----------
     problem : Problem
+        The space and the objective.
     n : int, optional
         The number of points, all legal; by default 50 for each parameter that can vary. Where
         the design repeats a configuration, the repeat shares the first one's evaluation.
     method : {"sobol", "lhs", "random"}
+        A scrambled Sobol sequence, a Latin hypercube or independent draws.
     seed : int, optional
+        The same seed gives the same points.
+
+    Returns
+    -------
+    Sample
+        The evaluated points, ready for `analyze` or as a warm start.
 
     Raises
     ------
@@ -58,25 +66,24 @@ def sample(
     masked = layout.mask(points)
     first_row: dict[bytes, int] = {}
     originals = [first_row.setdefault(point.tobytes(), row) for row, point in enumerate(masked)]
-    fresh = evaluate(problem, layout.configs(masked[list(first_row.values())]))
-    outcomes: list[Outcome] = []
+    configs = layout.configs(masked[list(first_row.values())])
+    rows = zip(first_row.values(), configs, strict=True)
+    fresh = evaluator_of(problem).each([Trial(*row, proposer=method) for row in rows])
+    trials: list[Trial] = []
 
     def collected() -> Sample:
-        done = len(outcomes)
-        return Sample.from_outcomes(
-            layout, points[:done], outcomes, [method] * done, problem.maximize
-        )
+        return Sample.from_trials(layout, points[: len(trials)], trials, problem.maximize)
 
     succeeded, calls = False, 0
     try:
         for row, original in enumerate(originals):
             if original < row:
-                outcomes.append(outcomes[original]._replace(seconds=0.0))
+                trials.append(replace(trials[original], id=row, seconds=0.0))
                 continue
-            outcomes.append(next(fresh))
-            succeeded, calls = succeeded or not math.isnan(outcomes[-1].value), calls + 1
+            trials.append(next(fresh))
+            succeeded, calls = succeeded or trials[-1].error is None, calls + 1
             # A batch is already paid for, so it is read to its end.
-            if not (succeeded or problem.vectorized) and calls == MAX_FAILURES_WITHOUT_SUCCESS:
+            if not (succeeded or problem.vectorized) and is_hopeless(calls, trials[-1]):
                 break
     except BaseException as error:
         error.history = collected()  # type: ignore[attr-defined]

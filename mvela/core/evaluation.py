@@ -1,54 +1,58 @@
-"""Calls to an objective that record a failure instead of raising it.
+"""Calls to an objective that record a failure instead of raising it."""
 
-Worker processes import this and little else, so that they start quickly.
-"""
-
-import math
 import time
-import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mvela.core.trials import Config, Trial, end_trial
 
-class Outcome(NamedTuple):
-    """What one evaluation gave. A failure has the value NaN and an error."""
 
-    value: float
-    error: str | None = None
-    seconds: float = math.nan
+class Evaluator(NamedTuple):
+    """What a worker needs of a problem. Calling it runs a trial, and fills in its result."""
 
-    @classmethod
-    def of(cls, returned: Any, seconds: float = math.nan) -> "Outcome":
-        """Judge what an objective returned or raised: only one finite number is a success."""
-        if isinstance(returned, float) and math.isfinite(returned):
-            # The usual case, without the named tuple's constructor: some sets make a million calls.
-            return tuple.__new__(cls, (float(returned), None, seconds))
-        if isinstance(returned, BaseException):
-            return cls(math.nan, "".join(traceback.format_exception(returned)), seconds)
+    objective: Callable[[Any], Any]
+    vectorized: bool
+    metric: str | None
+
+    def __call__(self, trial: Trial) -> Trial:
+        config, started = dict(trial.config), time.perf_counter()  # the objective may change it
         try:
-            value = float(returned.item() if isinstance(returned, np.ndarray) else returned)
-        except (TypeError, ValueError, OverflowError):
-            value = math.nan
-        if math.isfinite(value):
-            return cls(value, None, seconds)
-        return cls(math.nan, f"The value {returned!r} is not a finite number.", seconds)
+            result = self._call_batch([config])[0] if self.vectorized else self.objective(config)
+        except Exception as error:
+            result = error
+        return end_trial(trial, result, self.metric, time.perf_counter() - started)
+
+    def each(self, trials: Sequence[Trial]) -> Iterator[Trial]:
+        """Run trials, in one call if the objective takes batches, and yield each as it ends."""
+        if self.vectorized and len(trials) > 1:
+            started = time.perf_counter()
+            try:
+                results = self._call_batch([dict(trial.config) for trial in trials])
+            except Exception:  # the single calls below find the rows at fault and save the others
+                pass
+            else:
+                seconds = (time.perf_counter() - started) / len(trials)
+                for trial, result in zip(trials, results, strict=True):
+                    yield end_trial(trial, result, self.metric, seconds)
+                return
+        yield from map(self, trials)
+
+    def _call_batch(self, configs: list[Config]) -> list[Any]:
+        returned = self.objective(configs)
+        if isinstance(returned, Mapping):  # a column for each metric
+            rows = zip(*map(_as_list, returned.values()), strict=True)
+            results = [dict(zip(returned, row, strict=True)) for row in rows]
+        else:
+            results = _as_list(returned)
+        if len(results) != len(configs):
+            raise ValueError(
+                f"The vectorized objective gave {len(results)} values for {len(configs)} "
+                "configurations."
+            )
+        return results
 
 
-def evaluate_one(objective: Callable[[Any], Any], vectorized: bool, config: dict) -> Outcome:
-    started = time.perf_counter()
-    try:
-        value = call_batch(objective, [config])[0] if vectorized else objective(config)
-    except Exception as error:
-        value = error
-    return Outcome.of(value, time.perf_counter() - started)
-
-
-def call_batch(objective: Callable[[Any], Any], configs: list[dict]) -> list[Any]:
-    values = np.ravel(objective(configs)).tolist()
-    if len(values) != len(configs):
-        raise ValueError(
-            f"The vectorized objective gave {len(values)} values for {len(configs)} configurations."
-        )
-    return values
+def _as_list(column: Any) -> list[Any]:
+    return list(column) if isinstance(column, list | tuple) else np.ravel(column).tolist()

@@ -1,15 +1,14 @@
 """A space with its objective."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
 from mvela.core import checks
-from mvela.core.evaluation import Outcome, call_batch, evaluate_one
-from mvela.core.space import Config, Layout
+from mvela.core.evaluation import Evaluator
+from mvela.core.space import Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,16 +18,30 @@ class Problem:
     Parameters
     ----------
     space : ConfigurationSpace
-        It is only read: mvela never draws from it or reseeds it.
+        The parameters, their conditions and their forbidden combinations. It is only read: mvela
+        never draws from it or reseeds it.
     objective : callable
-        From a dict of the active parameters' plain Python values to a float. An exception, or
-        anything but a finite number, counts as a failed evaluation. Unless a run is told that it
-        is `noisy`, no configuration is evaluated twice.
+        It takes a dict of the active parameters' plain Python values, and returns a number or a
+        dict of metrics. An exception, or a value that is not a finite number, is a failed trial.
     name : str, optional
+        It ties a run's log to this problem.
     maximize : bool
         Whether higher values are better.
     vectorized : bool
-        Whether `objective` takes a list of such dicts and returns one value for each.
+        Whether `objective` takes a list of such dicts. It then returns a result for each, or a
+        dict with a column for each metric.
+    metric : str, optional
+        The entry to optimise, when the objective returns a dict. The other entries are kept with
+        the trial, in the log and in exported tables.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> def train(config):
+    ...     return {"loss": (config["depth"] - 3) ** 2, "size": 2 ** config["depth"]}
+    >>> problem = Problem(ConfigurationSpace({"depth": (1, 8)}), train, metric="loss")
+    >>> mvela.optimize(problem, 8, solver="random").best_trial.metrics
+    {'loss': 0, 'size': 8}
     """
 
     space: ConfigurationSpace = field(repr=False)
@@ -37,6 +50,7 @@ class Problem:
     name: str | None = None
     maximize: bool = False
     vectorized: bool = False
+    metric: str | None = None
 
     def __post_init__(self) -> None:
         Layout(self.space)  # refuses a space that mvela cannot work on
@@ -44,19 +58,9 @@ class Problem:
             raise TypeError(f"objective must be a function, got {self.objective!r}.")
         checks.flag("maximize", self.maximize)
         checks.flag("vectorized", self.vectorized)
+        if self.metric is not None:
+            checks.instance_of("metric", self.metric, str)
 
 
-def evaluate(problem: Problem, configs: list[Config]) -> Iterator[Outcome]:
-    """Yield the outcome of each configuration as soon as it is known."""
-    if problem.vectorized and len(configs) > 1:
-        started = time.perf_counter()
-        try:
-            values = call_batch(problem.objective, [dict(config) for config in configs])
-        except Exception:  # single calls below find the rows at fault and save the others
-            pass
-        else:
-            seconds = (time.perf_counter() - started) / len(values)
-            yield from (Outcome.of(value, seconds) for value in values)
-            return
-    for config in configs:
-        yield evaluate_one(problem.objective, problem.vectorized, config)
+def evaluator_of(problem: Problem) -> Evaluator:
+    return Evaluator(problem.objective, problem.vectorized, problem.metric)

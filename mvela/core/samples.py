@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
+from numpy.typing import ArrayLike
 
 from mvela.core import checks
-from mvela.core.evaluation import Outcome
 from mvela.core.space import Config, Layout, Number
 from mvela.core.space.encoding import encode_configs
+from mvela.core.trials import UNUSABLE_RESULT, Trial, end_trial
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_FAILURES_WITHOUT_SUCCESS = 25
+_MAX_FAILURES_WITHOUT_SUCCESS = 25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,42 +57,48 @@ class Source:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample:
-    """Evaluated configurations of one space, in the order of evaluation.
+    """The finished and failed trials of one space, in the order of evaluation, as arrays.
 
-    Make one with `mvela.sample`, `mvela.read_trials` or `Sample.from_records`.
+    Make one with `mvela.sample`, `mvela.read_trials` or `Sample.from_records`. A run's result has
+    one as its `history`. `configs` lists the configurations, and `trials` the whole records.
 
     Attributes
     ----------
+    layout : Layout
+        The columns and rules of the space.
     points : ndarray of shape (n, parameters)
         A code for each parameter. An inactive one has its relaxed code, or NaN if unknown.
     values : ndarray of shape (n,)
         The objective's own values; NaN marks a failure.
+    records : tuple of Trial
+        The rest of what is known about each trial. Read it through `trials`.
     maximize : bool
-    errors : tuple of str or None
-        For each failure, its traceback or cause.
-    seconds : ndarray of shape (n,)
-        The time in the objective; NaN if unknown.
-    proposers : tuple of str
-        The design method or solver behind each trial.
+        Whether higher values are better.
     left_out : mapping
         How many rows of the source were not taken in, by reason.
     source : Source or None
         Where `read_trials` got the trials from.
+
+    Examples
+    --------
+    >>> space = ConfigurationSpace({"depth": (1, 8)})
+    >>> sample = Sample.from_records(space, [{"depth": 2}, {"depth": 5}], [0.3, 0.1])
+    >>> sample.configs, sample.values.tolist()
+    ([{'depth': 2}, {'depth': 5}], [0.3, 0.1])
+    >>> sample.head(1).to_frame()[["depth", "value"]].to_dict("records")
+    [{'depth': 2, 'value': 0.3}]
     """
 
     layout: Layout
     points: np.ndarray
     values: np.ndarray
+    records: tuple[Trial, ...]
     maximize: bool
-    errors: tuple[str | None, ...]
-    seconds: np.ndarray
-    proposers: tuple[str, ...]
     left_out: Mapping[str, int] = field(default_factory=dict)
     source: Source | None = None
 
     def __post_init__(self) -> None:
-        for array in (self.points, self.values, self.seconds):
-            array.flags.writeable = False
+        self.points.flags.writeable = self.values.flags.writeable = False
 
     @classmethod
     def from_records(
@@ -102,12 +108,28 @@ class Sample:
         values: Iterable[Any],
         *,
         maximize: bool = False,
+        metric: str | None = None,
     ) -> "Sample":
         """Make a sample from evaluations that were run elsewhere.
 
-        `configs` holds one dict, or one DataFrame row, for each value. Inactive parameters may be
-        absent or blank. A value of None, NaN or infinity is a failed evaluation.
+        Parameters
+        ----------
+        space : ConfigurationSpace
+        configs : list of dict, or DataFrame
+            One configuration for each value. Inactive parameters may be absent or blank.
+        values : list of float or of dict
+            None, NaN or infinity is a failed evaluation.
+        maximize : bool
+            Whether higher values are better.
+        metric : str, optional
+            The entry to analyse, if the values are dicts.
 
+        Returns
+        -------
+        Sample
+
+        Examples
+        --------
         >>> space = ConfigurationSpace({"depth": (1, 8), "loss": ["l1", "l2"]})
         >>> configs = [{"depth": 2, "loss": "l1"}, {"depth": 5, "loss": "l2"}]
         >>> Sample.from_records(space, configs, [0.3, None])
@@ -117,51 +139,76 @@ class Sample:
         if hasattr(configs, "columns"):
             configs = configs.astype(object).where(configs.notna(), None).to_dict("records")  # type: ignore[union-attr]
         points = encode_configs(layout, list(configs))
-        outcomes = [Outcome.of(_number(row, value)) for row, value in enumerate(values)]
-        if len(outcomes) != len(points):
-            raise ValueError(f"There are {len(points)} configs but {len(outcomes)} values.")
-        maximize = checks.flag("maximize", maximize)
-        return cls.from_outcomes(layout, points, outcomes, ["records"] * len(points), maximize)
+        trials = [_recorded_trial(row, value, metric) for row, value in enumerate(values)]
+        if len(trials) != len(points):
+            raise ValueError(f"There are {len(points)} configs but {len(trials)} values.")
+        return cls.from_trials(layout, points, trials, checks.flag("maximize", maximize))
 
     @classmethod
-    def from_outcomes(
-        cls,
-        layout: Layout,
-        points: Sequence[np.ndarray] | np.ndarray,
-        outcomes: Sequence[Outcome],
-        proposers: Sequence[str],
-        maximize: bool,
+    def from_trials(
+        cls, layout: Layout, points: ArrayLike, trials: Sequence[Trial], maximize: bool
     ) -> "Sample":
-        """Assemble a sample from points that are known to be legal."""
-        values, errors, seconds = (tuple(map(itemgetter(i), outcomes)) for i in range(3))
-        return cls(
-            layout=layout,
-            points=np.array(points, dtype=float).reshape(len(outcomes), len(layout.names)),
-            values=np.array(values, dtype=float),
-            maximize=maximize,
-            errors=errors,
-            seconds=np.array(seconds, dtype=float),
-            proposers=tuple(proposers),
-        )
+        """Assemble a sample inside mvela. Users have `from_records`, which checks its input.
+
+        Parameters
+        ----------
+        layout : Layout
+        points : array of shape (n, parameters)
+            Legal points. They stand for the trials' configurations, which are not read.
+        trials : list of Trial
+        maximize : bool
+
+        Returns
+        -------
+        Sample
+        """
+        matrix = np.array(points, dtype=float).reshape(len(trials), len(layout.names))
+        values = np.array([trial.value for trial in trials], dtype=float)
+        return cls(layout, matrix, values, tuple(trials), maximize)
 
     def head(self, n: int) -> "Sample":
-        """Return the first `n` trials."""
-        return self.take(np.arange(len(self))[:n])
+        """Keep the start of the sample.
 
-    def take(self, rows: np.ndarray) -> "Sample":
-        """Return the trials with these indices, as a sample without a source."""
-        return Sample(
-            self.layout,
-            self.points[rows],
-            self.values[rows],
-            self.maximize,
-            tuple(self.errors[row] for row in rows),
-            self.seconds[rows],
-            tuple(self.proposers[row] for row in rows),
-        )
+        Parameters
+        ----------
+        n : int
+            The number of trials.
+
+        Returns
+        -------
+        Sample
+        """
+        return self.take(slice(n))
+
+    def take(self, rows: Any) -> "Sample":
+        """Keep some of the trials.
+
+        Parameters
+        ----------
+        rows : array of int, array of bool or slice
+            Their indices, or a mask with one entry for each trial.
+
+        Returns
+        -------
+        Sample
+            It has no `source`.
+        """
+        kept = np.arange(len(self))[rows]
+        trials = [self.records[row] for row in kept]
+        return Sample.from_trials(self.layout, self.points[kept], trials, self.maximize)
 
     def in_layout(self, layout: Layout) -> "Sample":
-        """Return the same trials in another space that contains them, such as a wider one."""
+        """Move the trials to another space that contains them, such as a wider one.
+
+        Parameters
+        ----------
+        layout : Layout
+            The `layout` of a sample of that space.
+
+        Returns
+        -------
+        Sample
+        """
         if layout is self.layout:
             return self
         # Codes mean nothing across spaces, so go through the values, relaxed ones included.
@@ -170,6 +217,7 @@ class Sample:
 
     @property
     def space(self) -> ConfigurationSpace:
+        """The search space that the trials lie in."""
         return self.layout.space
 
     @cached_property
@@ -183,6 +231,29 @@ class Sample:
     def configs(self) -> list[Config]:
         """The active values of each trial."""
         return self.layout.configs(self.masked)
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        """The whole record of each trial, with its metrics."""
+        trials = [record.copy() for record in self.records]
+        for trial, point in zip(trials, self.masked, strict=True):
+            trial.config = self.layout.config(point)
+        return trials
+
+    @cached_property
+    def errors(self) -> tuple[str | None, ...]:
+        """The traceback or the cause of each failure, and None for each success."""
+        return tuple(trial.error for trial in self.records)
+
+    @cached_property
+    def proposers(self) -> tuple[str, ...]:
+        """The design method or solver behind each trial."""
+        return tuple(trial.proposer for trial in self.records)
+
+    @property
+    def seconds(self) -> np.ndarray:
+        """Each trial's time in the objective; NaN if it is unknown."""
+        return np.array([trial.seconds for trial in self.records], dtype=float)
 
     @property
     def costs(self) -> np.ndarray:
@@ -207,10 +278,14 @@ class Sample:
         return f"<p>{self!r}</p>{self.to_frame().to_html(max_rows=10, max_cols=20, na_rep='')}"
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a column for each parameter, then `value`, `error`, `seconds` and `proposer`.
+        """Make a table with one row a trial.
 
-        Inactive cells are NaN, and the choice None stays None. If a parameter bears one of those
-        four names, the trial's own column gets the prefix `trial_`.
+        Returns
+        -------
+        DataFrame
+            A column for each parameter; then `value`, `error`, `seconds` and `proposer`; then each
+            metric as `metrics.<name>`. Inactive cells are NaN, and the choice None stays None. If
+            a parameter has taken a name, the trial's own column gets the prefix `trial_`.
         """
         import pandas as pd
 
@@ -222,13 +297,18 @@ class Sample:
             else:
                 cells = [config.get(parameter.name, np.nan) for config in self.configs]
                 columns[parameter.name] = pd.Series(cells, dtype=object)
-        trials = {
-            "value": self.values,
-            "error": [error or np.nan for error in self.errors],
-            "seconds": self.seconds,
-            "proposer": self.proposers,
-        }
-        return with_trial_columns(pd.DataFrame(columns), trials)
+        return with_trial_columns(pd.DataFrame(columns), trial_columns(self.records))
+
+
+def trial_columns(trials: Sequence[Trial]) -> dict[str, Any]:
+    """The columns of a table of trials, apart from those of the parameters."""
+    metrics = dict.fromkeys(name for trial in trials for name in trial.metrics)
+    return {
+        "value": np.array([trial.value for trial in trials], dtype=float),
+        "error": [trial.error or np.nan for trial in trials],
+        "seconds": np.array([trial.seconds for trial in trials], dtype=float),
+        "proposer": [trial.proposer for trial in trials],
+    } | {f"metrics.{name}": [t.metrics.get(name, np.nan) for t in trials] for name in metrics}
 
 
 def with_trial_columns(table: "pd.DataFrame", columns: Mapping[str, Any]) -> "pd.DataFrame":
@@ -241,24 +321,52 @@ def with_trial_columns(table: "pd.DataFrame", columns: Mapping[str, Any]) -> "pd
     return table
 
 
-def _number(row: int, value: Any) -> float:
+def is_hopeless(failures: int, latest: Trial) -> bool:
+    """Whether a run that has had no success yet should give up after this failure."""
+    return failures >= _MAX_FAILURES_WITHOUT_SUCCESS or UNUSABLE_RESULT in (latest.error or "")
+
+
+def _recorded_trial(row: int, value: Any, metric: str | None) -> Trial:
     try:
-        return np.nan if value is None else float(value)
+        result = value if value is None or isinstance(value, Mapping) else float(value)
     except (TypeError, ValueError):
         raise ValueError(
             f"Row {row}: the value {value!r} is not a number; use None or NaN for a failure."
         ) from None
+    trial = end_trial(Trial(row, {}), result, metric)
+    if UNUSABLE_RESULT in (trial.error or ""):
+        raise ValueError(f"Row {row}: {trial.error}")
+    return trial
 
 
 class AllFailedError(RuntimeError):
-    """No evaluation succeeded. The attribute `history` holds the failed trials."""
+    """No evaluation succeeded, so there is nothing to optimise or to analyse.
+
+    Parameters
+    ----------
+    history : Sample
+        The failed trials, which the error keeps under this name.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problem = mvela.Problem(ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: 1 / 0)
+    >>> try:
+    ...     mvela.optimize(problem, 3, solver="random")
+    ... except AllFailedError as error:
+    ...     print(error.history)
+    Sample(3 trials, 3 failed, 1 parameters, minimize)
+    """
 
     def __init__(self, history: Sample) -> None:
         super().__init__(history)
         self.history = history
 
     def __str__(self) -> str:
+        errors = [error or "" for error in self.history.errors]
+        row = next((row for row, error in enumerate(errors) if UNUSABLE_RESULT in error), 0)
+        which = "The first" if row == 0 else f"Trial {row}"
         return (
             f"All {len(self.history)} evaluations failed. "
-            f"The first, at {self.history.configs[0]}:\n{self.history.errors[0]}"
+            f"{which}, at {self.history.configs[row]}:\n{errors[row]}"
         )

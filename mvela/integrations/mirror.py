@@ -11,11 +11,12 @@ from optuna.trial import FrozenTrial, TrialState
 from mvela.core.samples import Sample
 from mvela.core.space import Config, Layout
 from mvela.core.space.encoding import points_and_faults
-from mvela.optimizer import Optimizer, Trial
+from mvela.core.trials import FAILED, FINISHED, Trial
+from mvela.optimizer import Optimizer
 from mvela.readers.cells import plain
 from mvela.readers.inference import SWITCH, infer_space
 from mvela.readers.optuna import declared_ranges
-from mvela.readers.runs import FAILED, FINISHED, Log, Run
+from mvela.readers.runs import Log
 
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 _GROWTH = 1.1  # of the study, before a space that may be improved is inferred again
@@ -116,7 +117,7 @@ class Mirror:
     def _inferred(self) -> Layout | None:
         trials = [trial for trial, _ in self._ended.values()]
         runs = [
-            Run("", FINISHED if math.isfinite(cost) else FAILED, cost, _params(trial))
+            Trial(trial.number, _params(trial), FINISHED if math.isfinite(cost) else FAILED, cost)
             for trial, cost in self._ended.values()
             if trial.params
         ]

@@ -13,7 +13,7 @@ from optuna.trial import FrozenTrial
 from mvela.core import checks
 from mvela.core.samples import Sample
 from mvela.integrations.mirror import Mirror
-from mvela.optimizer.schedule import check_solver
+from mvela.optimizer.schedule import named_team
 from mvela.readers.cells import plain
 
 if TYPE_CHECKING:
@@ -48,7 +48,8 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         earlier: Sequence[Sample] | None = None,
         noisy: bool = False,
     ) -> None:
-        check_solver(solver, selector, None)
+        if solver != "auto":
+            named_team(solver, None, selector, None)
         if space is not None:
             checks.instance_of("space", space, ConfigurationSpace)
         elif earlier is not None:

@@ -16,7 +16,7 @@ _MOST_EVIDENCE = 12  # in trials, because those of a search are far from indepen
 _LEADERS = 3  # of each run, among which the starts are chosen
 
 
-class Experience:
+class EarlierRuns:
     """A Gaussian process of each earlier run. Runs need at least two different values."""
 
     def __init__(self, layout: Layout, runs: Sequence[Sample]) -> None:

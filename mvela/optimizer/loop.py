@@ -1,52 +1,75 @@
-"""Ask and tell: budget, direction, failures, repeats and forbidden points, handled once."""
+"""Ask and tell: the one loop that every run goes through."""
 
 import math
 import time
 import uuid
-import zlib
+from collections import deque
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from mvela.core import checks
-from mvela.core.designs import legal_points
-from mvela.core.evaluation import Outcome
-from mvela.core.run_log import RunLog
+from mvela.core.log_format import Header, described_space
 from mvela.core.samples import Sample
 from mvela.core.space import Layout
 from mvela.core.space.encoding import encode_configs
-from mvela.optimizer.given import experience_of, warm_trials, without
-from mvela.optimizer.records import Result, Trial
-from mvela.optimizer.schedule import DESIGN, make_schedule
-from mvela.solvers import Solver, solver_class
-from mvela.solvers.random import DesignSolver
+from mvela.core.trials import Trial, end_trial
+from mvela.optimizer.given import earlier_runs, first_points, warm_trials, without
+from mvela.optimizer.proposals import Candidate, Proposer
+from mvela.optimizer.result import Result
+from mvela.optimizer.run_log import RunLog
+from mvela.optimizer.schedule import make_schedule
+from mvela.solvers.teams import SolverLike, SolverSetup
 
 if TYPE_CHECKING:
     from mvela.selection import Selector
-
-_TRIES = 16  # forbidden or repeated proposals in a row, before a random new point stands in
-_DESIGN_TRIES = 256  # its repeats cost next to nothing
-_FALLBACK_DRAWS = 64
-
-
-class _Asked(NamedTuple):
-    point: np.ndarray
-    proposer: str
-    solver: Solver | None = None  # the one that expects to be told by `handle`
-    handle: Any = None
 
 
 class Optimizer:
     """The loop of `mvela.optimize`, for callers who run the evaluations themselves.
 
-    The parameters are those of `optimize` and of `Problem`. By default `maximize` is False or the
-    warm start's direction. Without a budget the loop is open-ended, and `auto` plans for 100.
-    Several trials may be outstanding, and told in any order. Threads must take turns.
+    Call `ask` for a trial, evaluate its configuration, and `tell` the result. Several trials may
+    be open at once, and told in any order. Threads must take turns.
+
+    Parameters
+    ----------
+    space : ConfigurationSpace
+        The parameters to search.
+    budget : int, optional
+        The number of trials, with those already in the log. Without one the loop is open-ended,
+        and "auto" plans for 100.
+    maximize : bool, optional
+        Whether higher values are better; by default False, or the warm start's direction.
+    metric : str, optional
+        The entry to optimise, when results are told as dicts.
+    solver : str or class
+        "auto", "gp", "smac", "optuna", "pymoo" or "random"; or your own, as a class or as
+        "module:Class". Solvers joined as in "gp+smac" take turns.
+    options : dict, optional
+        The solver's own settings. For "auto" or several solvers, a dict of them by solver name.
+    portfolio : list of str or class, optional
+        The solvers that "auto" may use.
+    first : list of dict, optional
+        Configurations to try before any others. A parameter left out gets the space's default.
+    warm_start : Sample, optional
+        Trials of this objective so far. They cost no budget and are not run again.
+    earlier : list of Sample, optional
+        Runs on the same space with another objective, such as other data, to learn from.
+    selector : Selector, optional
+        It chooses the solver for "auto"; by default the one that ships with mvela.
+    design : int, optional
+        The number of space-filling trials before a solver takes over.
+    seed : int, optional
+        The same seed, with results told in the same order, repeats a run.
+    noisy : bool
+        Whether a configuration can give different values, and so may be tried again.
+    log : path, optional
+        A file that gets each trial as it is told. An optimizer on the same file continues it.
+    name : str, optional
+        The problem's name, which ties the log to it.
 
     Examples
     --------
@@ -64,8 +87,11 @@ class Optimizer:
         budget: int | None = None,
         *,
         maximize: bool | None = None,
-        solver: str = "auto",
-        portfolio: Sequence[str] | None = None,
+        metric: str | None = None,
+        solver: SolverLike = "auto",
+        options: Mapping[str, Any] | None = None,
+        portfolio: Sequence[SolverLike] | None = None,
+        first: Sequence[Mapping[str, Any]] | None = None,
         warm_start: Sample | None = None,
         earlier: Sequence[Sample] | None = None,
         selector: "Selector | None" = None,
@@ -76,160 +102,160 @@ class Optimizer:
         name: str | None = None,
     ) -> None:
         started = time.perf_counter()
-        self._layout = Layout(space)
+        self._layout = layout = Layout(space)
         self._budget = None if budget is None else checks.whole_number("budget", budget, 1)
-        start = warm_trials(self._layout, warm_start, maximize)
-        self._maximize = start.maximize
-        self._schedule = make_schedule(solver, selector, portfolio, self._budget, design, start)
         seed = None if seed is None else checks.whole_number("seed", seed, 0)
-        self._noisy = checks.flag("noisy", noisy)
-        self._experience = None if earlier is None else experience_of(self._layout, earlier)
-        self._log = None if log is None else RunLog(Path(log), self._layout, self._maximize, name)
-        if self._log:  # a warm start may have been read from this very log
-            start = without(start, self._log.resumed)
+        if metric is not None:
+            checks.instance_of("metric", metric, str)
+        self._metric, self._noisy = metric, checks.flag("noisy", noisy)
+        start = warm_trials(layout, warm_start, maximize)
+        self._maximize = start.maximize
+        self._schedule = make_schedule(
+            solver, options, selector, portfolio, self._budget, design, start
+        )
+        self._earlier = None if earlier is None else earlier_runs(layout, earlier)
+        self._queued = deque((point, "first") for point in first_points(layout, first))
+        if self._earlier:
+            self._queued.extend((point, "earlier") for point in self._earlier.starts())
 
-        self._told: list[_Asked] = []
-        self._outcomes: list[Outcome] = []
-        self._seen: set[bytes] = set()
-        for known in (start, self._log.resumed) if self._log else (start,):
-            self._told += map(_Asked, known.points, known.proposers)
-            self._outcomes += map(Outcome, known.values.tolist(), known.errors, known.seconds)
-            self._seen.update(point.tobytes() for point in known.masked)
-        self._asked = len(self._told) - len(start)
+        self._log, resumed = None, start.head(0)
+        if log is not None:
+            header = Header(name, self._maximize, described_space(layout), metric=metric)
+            self._log = RunLog(Path(log), layout, header)
+            resumed = self._log.resumed
+            start = without(start, resumed)  # a warm start may have been read from this very log
 
-        # A resumed run gets other random numbers, or it would draw its first points again.
-        self._entropy = np.random.SeedSequence(seed).entropy
-        self._resumed_at = (self._asked,) if self._asked else ()
-        self._rng = np.random.default_rng(self._seed_for("loop"))
-        self._random = legal_points(self._layout, _FALLBACK_DRAWS, "random", self._rng)
-        self._walk = self._layout.walk(self._rng)
-        self._pending: dict[int, _Asked] = {}
-        self._run = uuid.uuid4().hex
-        self._solvers: dict[str, Solver] = {}
-        self._informed: dict[str, int] = {}  # how much of the history each solver knows
+        facts = {"noisy": self._noisy, "maximize": self._maximize, "earlier": self._earlier}
+        self._proposer = Proposer(layout, seed, len(resumed), facts)
+        for known in (start, resumed):
+            for point, masked, trial in zip(known.points, known.masked, known.trials, strict=True):
+                self._proposer.add_result(Candidate(point, masked, trial.proposer), trial)
+        for setup in self._schedule.solvers_to_check():  # before any evaluation is paid for
+            self._proposer.start(setup, self._budget)
+        self._spent = len(resumed)  # of the budget, running trials included
+        self._next_id = max((trial.id + 1 for trial in resumed.trials), default=0)
+        self._running: dict[int, Candidate] = {}
+        self._label = f"run {uuid.uuid4().hex}"  # tells this optimizer's trials from another's
         self._exhausted = False
-        self._starts = self._experience.starts() if self._experience else []
         self._overhead = time.perf_counter() - started
 
     def ask(self) -> Trial | None:
-        """Return a new, legal configuration, or None once the budget or the space is used up."""
+        """Choose the next configuration to evaluate.
+
+        Returns
+        -------
+        Trial or None
+            A running trial with a new, legal `config`; None once the budget or the space is used
+            up.
+        """
         if self.stop_reason:
+            self._proposer.inform_all()
             return None
         started = time.perf_counter()
-        name = self._schedule.proposer(self._asked, lambda: self.history)
-        found = self._next_start() or self._propose(name) or self._any_unseen()
+        candidate = self._next_candidate()
         self._overhead += time.perf_counter() - started
-        if found is None:
+        if candidate is None:
             self._exhausted = True
             return None
-        asked, masked = found
-        self._seen.add(masked.tobytes())
-        trial = Trial(self._asked, self._layout.configs(masked)[0], self._run)
-        self._pending[trial.id] = asked
-        self._asked += 1
-        return trial
+        config = self._layout.config(candidate.masked)
+        return Trial(self._open(candidate), config, proposer=candidate.proposer, label=self._label)
 
     def tell(self, trial: Trial, value: Any, *, seconds: float = math.nan) -> None:
-        """Record a trial's value. None, NaN, infinity or an exception records a failure."""
+        """Record the result of a trial.
+
+        Parameters
+        ----------
+        trial : Trial
+            As `ask` returned it.
+        value : float, dict, exception or None
+            A number, or a dict of metrics. None, NaN, infinity or an exception is a failure.
+        seconds : float, optional
+            How long the evaluation took.
+        """
         checks.instance_of("trial", trial, Trial)
-        if trial.run != self._run or trial.id not in self._pending:
-            raise ValueError(f"Trial {trial.id} was already told, or was not asked for here.")
-        outcome = value if isinstance(value, Outcome) else Outcome.of(value, float(seconds))
-        self._record(self._pending.pop(trial.id), outcome)
+        self.record(end_trial(trial.copy(), value, self._metric, float(seconds)))
 
     def add(self, config: Mapping[str, Any], value: Any, *, seconds: float = math.nan) -> None:
-        """Record an evaluation that was not asked for. It counts towards the budget."""
+        """Record an evaluation that was not asked for. It counts towards the budget.
+
+        Parameters
+        ----------
+        config : dict
+            A value for each active parameter.
+        value : float, dict, exception or None
+            A number, or a dict of metrics. None, NaN, infinity or an exception is a failure.
+        seconds : float, optional
+            How long the evaluation took.
+        """
         [point] = encode_configs(self._layout, [config])
-        self._seen.add(self._layout.mask(point).tobytes())
-        self._asked += 1
-        self._record(_Asked(point, "records"), Outcome.of(value, float(seconds)))
+        number = self._open(Candidate(point, self._layout.mask(point), "records"))
+        self.tell(Trial(number, {}, label=self._label), value, seconds=seconds)
+
+    def record(self, trial: Trial) -> None:
+        """Take a trial whose result is already filled in. `tell` does both steps.
+
+        Parameters
+        ----------
+        trial : Trial
+            One that `ask` returned, with its `state`, its `value` and whatever else is known.
+        """
+        if trial.label != self._label or trial.id not in self._running:
+            raise ValueError(f"Trial {trial.id} was already told, or was not asked for here.")
+        candidate = self._running.pop(trial.id)
+        trial.config = self._layout.config(candidate.masked)  # the caller may have changed it
+        trial.label = ""
+        self._proposer.add_result(candidate, trial)
+        if self._log:
+            started = time.perf_counter()
+            self._log.append(trial)
+            self._overhead += time.perf_counter() - started
 
     @property
     def history(self) -> Sample:
         """The warm start, then the trials in the order in which they were told."""
-        told = self._told[: len(self._outcomes)]  # Ctrl-C may have cut the last `tell` short
-        points, proposers = [asked.point for asked in told], [asked.proposer for asked in told]
-        return Sample.from_outcomes(self._layout, points, self._outcomes, proposers, self._maximize)
+        results = self._proposer.results
+        points, trials = [c.point for c, _ in results], [trial for _, trial in results]
+        return Sample.from_trials(self._layout, points, trials, self._maximize)
 
     @property
     def stop_reason(self) -> str | None:
         """Why `ask` gives no more trials: "budget" or "exhausted"; None while it does."""
         if self._exhausted:
             return "exhausted"
-        return "budget" if self._asked >= (self._budget or math.inf) else None
+        return "budget" if self._spent >= (self._budget or math.inf) else None
 
     def result(self) -> Result:
-        """Return the outcome so far."""
-        made = tuple(d for d in self._schedule.decisions if d.evaluations < self._asked)
+        """Sum up the run so far.
+
+        Returns
+        -------
+        Result
+            The best trial, the history and the choices of solver.
+        """
+        made = tuple(d for d in self._schedule.decisions if d.evaluations < self._spent)
         history = self.history
-        weights = [] if self._experience is None else self._experience.weights(history).tolist()
+        weights = [] if self._earlier is None else self._earlier.weights(history).tolist()
         return Result(history, made, self.stop_reason, tuple(weights), self._overhead, self._noisy)
 
-    def _record(self, asked: _Asked, outcome: Outcome) -> None:
-        self._told.append(asked)
-        self._outcomes.append(outcome)
-        if self._log:
-            started = time.perf_counter()
-            self._log.append(asked.point, outcome, asked.proposer)
-            self._overhead += time.perf_counter() - started
+    def _open(self, candidate: Candidate) -> int:
+        """Charge a trial to the budget, and return its id."""
+        self._proposer.mark_running(candidate.masked)
+        self._running[self._next_id] = candidate
+        self._spent, self._next_id = self._spent + 1, self._next_id + 1
+        return self._next_id - 1
 
-    def _is_welcome(self, masked: np.ndarray) -> bool:
-        return self._noisy or masked.tobytes() not in self._seen
-
-    def _seed_for(self, purpose: str) -> int:
-        key = (zlib.crc32(purpose.encode()), *self._resumed_at)
-        return int(np.random.SeedSequence(self._entropy, spawn_key=key).generate_state(1)[0] >> 1)
-
-    def _informed_solver(self, name: str) -> Solver:
-        """Start the solver if need be, and tell it the trials that it has not heard of."""
-        if name not in self._solvers:
-            seed, schedule = self._seed_for(name), self._schedule
-            self._solvers[name] = (
-                DesignSolver(self._layout, schedule.design_size, schedule.method, seed)
-                if name == DESIGN
-                else solver_class(name)(self._layout, self._budget, seed)
-            )
-            self._solvers[name].learn_from(self._experience)
-            self._solvers[name].may_repeat = self._noisy
-            self._informed[name] = 0
-        solver = self._solvers[name]
-        for row in range(self._informed[name], len(self._told)):
-            asked, value = self._told[row], self._outcomes[row].value
-            cost = math.inf if math.isnan(value) else -value if self._maximize else value
-            solver.tell(asked.point, cost, asked.handle if asked.solver is solver else None)
-            self._informed[name] += 1
-        return solver
-
-    def _next_start(self) -> tuple[_Asked, np.ndarray] | None:
-        """A configuration that did well in earlier runs, while any is left."""
-        while self._starts:
-            if (masked := self._starts.pop(0)).tobytes() not in self._seen:
-                return _Asked(masked, "earlier"), masked
-        return None
-
-    def _propose(self, name: str) -> tuple[_Asked, np.ndarray] | None:
-        solver = self._informed_solver(name)
-        for _ in range(_DESIGN_TRIES if isinstance(solver, DesignSolver) else _TRIES):
-            proposal = solver.ask()
-            if proposal is None:
-                return None
-            masked = self._layout.mask(proposal.point)
-            if self._layout.is_forbidden(masked):
-                solver.tell(proposal.point, math.inf, proposal.handle)
-            elif not self._is_welcome(masked):
-                solver.discard(proposal.handle)
-            else:
-                proposer = self._schedule.method if name == DESIGN else name
-                return _Asked(proposal.point, proposer, solver, proposal.handle), masked
-        return None
-
-    def _any_unseen(self) -> tuple[_Asked, np.ndarray] | None:
-        """Find a new legal point by chance or, failing that, by going through the whole space."""
-        unfinished, afresh = self._walk, self._layout.walk(self._rng)  # afresh has new floats
-        for source in (islice(self._random, _FALLBACK_DRAWS), unfinished, afresh):
-            if source is afresh:
-                self._walk = afresh
-            for point in source:
-                if self._is_welcome(masked := self._layout.mask(point)):
-                    return _Asked(point, "fallback"), masked
-        return None
+    def _next_candidate(self) -> Candidate | None:
+        proposer, schedule = self._proposer, self._schedule
+        setup = schedule.solver_at(self._spent, lambda: self.history)
+        while self._queued:
+            point, source = self._queued.popleft()
+            if not proposer.is_known(masked := self._layout.mask(point)):
+                return Candidate(point, masked, source)
+        if setup is None:
+            design = SolverSetup("random", {"method": schedule.design_method})
+            solver = proposer.start(design, schedule.design_size, "design")
+            found = proposer.propose(solver, schedule.design_method, is_random=True)
+        else:
+            solver = proposer.start(setup, self._budget)
+            found = proposer.propose(solver, setup.name, is_random=setup.name == "random")
+        return found or proposer.any_unseen()

@@ -2,23 +2,22 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
-from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mvela.core import checks
-from mvela.core.evaluation import Outcome, evaluate_one
-from mvela.core.problem import Problem
-from mvela.core.run_log import sole_writer
-from mvela.core.samples import MAX_FAILURES_WITHOUT_SUCCESS, AllFailedError, Sample
+from mvela.core.problem import Problem, evaluator_of
+from mvela.core.samples import AllFailedError, Sample, is_hopeless
+from mvela.core.trials import FINISHED, Trial, fail_trial
 from mvela.optimizer.loop import Optimizer
-from mvela.optimizer.records import Result, Trial
+from mvela.optimizer.result import Result
+from mvela.optimizer.run_log import sole_writer
 from mvela.optimizer.workers import Lost, Workers, check_workers, open_workers
+from mvela.solvers.teams import SolverLike
 
 if TYPE_CHECKING:
     from mvela.selection import Selector
@@ -30,8 +29,10 @@ def optimize(
     problem: Problem,
     budget: int | None,
     *,
-    solver: str = "auto",
-    portfolio: Sequence[str] | None = None,
+    solver: SolverLike = "auto",
+    options: Mapping[str, Any] | None = None,
+    portfolio: Sequence[SolverLike] | None = None,
+    first: Sequence[Mapping[str, Any]] | None = None,
     warm_start: Sample | None = None,
     earlier: Sequence[Sample] | None = None,
     selector: "Selector | None" = None,
@@ -44,19 +45,27 @@ def optimize(
     cluster: Any = None,
     callback: Callback | None = None,
 ) -> Result:
-    """Optimise a problem.
+    """Search a problem's space for its best configuration.
 
     Parameters
     ----------
     problem : Problem
+        The space and the objective.
     budget : int or None
         The number of evaluations, with failed ones, the design and those already in the log.
         None needs a time limit.
-    solver : {"auto", "gp", "smac", "optuna", "pymoo", "random"}
-        "auto" starts with "gp", and at checkpoints lets the selector choose, from the features of
-        the trials so far, who continues. Solvers joined as in "gp+smac" take turns.
-    portfolio : list of str, optional
-        The solvers that "auto" may use.
+    solver : str or class
+        "auto", "gp", "smac", "optuna", "pymoo" or "random"; or your own, as a class or as
+        "module:Class" (see `mvela.solvers.Solver`). Solvers joined as in "gp+smac" take turns.
+        "auto" starts with "gp", and at checkpoints lets the selector choose who continues.
+    options : dict, optional
+        The solver's own settings. For "auto" or several solvers, a dict of them by solver name.
+    portfolio : list of str or class, optional
+        The solvers that "auto" may use. One that the selector was not trained on takes turns
+        with its choice.
+    first : list of dict, optional
+        Configurations to try before any others, such as a library's defaults. They count towards
+        the budget. A parameter that is left out gets the space's default.
     warm_start : Sample, optional
         Earlier trials. They cost no budget, count towards the design and are not run again.
     earlier : list of Sample, optional
@@ -81,7 +90,7 @@ def optimize(
     cluster : str, Dask cluster or Dask client, optional
         Evaluate on its threads instead. A string is the scheduler's address.
     callback : callable, optional
-        Called after each evaluation with the trial and its value, which is NaN for a failure.
+        Called after each evaluation with the ended trial and its value, which is NaN for a failure.
         Raising `StopIteration` ends the run.
 
     Returns
@@ -94,13 +103,22 @@ def optimize(
     AllFailedError
         If the first 25 evaluations, or all of fewer, fail and the warm start has no success. This
         and any other exception that ends the run carries the trials as its attribute `history`.
+
+    Examples
+    --------
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-5.0, 5.0), "sign": [-1, 1]})
+    >>> problem = Problem(space, lambda config: (config["x"] - 2) ** 2 + config["sign"])
+    >>> result = optimize(problem, 30, solver="gp", first=[{"x": 0.0, "sign": 1}], seed=0)
+    >>> result.history.values[0].item(), round(result.best_value), result.best_config["sign"]
+    (5.0, -1, -1)
     """
     checks.instance_of("problem", problem, Problem)
     if budget is None and time_limit is None:
         raise TypeError("budget must be a whole number, unless there is a time_limit; got None.")
     check_workers(workers, cluster)
     watch = _Watch(time_limit, callback)
-    evaluate = partial(evaluate_one, problem.objective, problem.vectorized)
+    evaluate = evaluator_of(problem)
     with ExitStack() as stack:
         if log is not None:
             stack.enter_context(sole_writer(Path(log)))
@@ -108,8 +126,11 @@ def optimize(
             problem.space,
             budget,
             maximize=problem.maximize,
+            metric=problem.metric,
             solver=solver,
+            options=options,
             portfolio=portfolio,
+            first=first,
             warm_start=warm_start,
             earlier=earlier,
             selector=selector,
@@ -123,7 +144,7 @@ def optimize(
         try:
             if cluster is None and workers in (None, 1):
                 while watch.goes_on() and (trial := optimizer.ask()):
-                    watch.record(optimizer, trial, evaluate(dict(trial.config)))
+                    watch.record(optimizer, evaluate(trial))
             else:
                 with open_workers(evaluate, workers, cluster) as pool:
                     _run_in_parallel(optimizer, pool, watch)
@@ -144,35 +165,31 @@ def optimize(
 
 
 class _Watch:
-    """Records outcomes, and knows the reasons to stop that the optimizer does not."""
+    """Records trials, and knows the reasons to stop that the optimizer does not."""
 
     def __init__(self, time_limit: float | None, callback: Callback | None) -> None:
         if callback is not None and not callable(callback):
             raise TypeError(f"callback must be a function, got {callback!r}.")
-        if time_limit is not None and not (
-            isinstance(time_limit, Real) and 0 < float(time_limit) < math.inf
-        ):
-            raise ValueError(
-                f"time_limit must be a positive number of seconds, got {time_limit!r}."
-            )
+        if time_limit is not None:
+            checks.positive_number("time_limit, in seconds,", time_limit)
         self._deadline, self._callback = time.monotonic() + (time_limit or math.inf), callback
-        self._failures = 0
+        self._failures, self._is_hopeless = 0, False
         self.succeeded = False
         self.stop_reason: str | None = None
 
     def goes_on(self) -> bool:
         if self.stop_reason is None and time.monotonic() >= self._deadline:
             self.stop_reason = "time"
-        hopeless = not self.succeeded and self._failures >= MAX_FAILURES_WITHOUT_SUCCESS
-        return not (self.stop_reason or hopeless)
+        return not (self.stop_reason or (self._is_hopeless and not self.succeeded))
 
-    def record(self, optimizer: Optimizer, trial: Trial, outcome: Outcome) -> None:
-        optimizer.tell(trial, outcome)
-        self.succeeded |= outcome.error is None
-        self._failures += outcome.error is not None
+    def record(self, optimizer: Optimizer, trial: Trial) -> None:
+        optimizer.record(trial)
+        self.succeeded |= trial.state == FINISHED
+        self._failures += trial.state != FINISHED
+        self._is_hopeless |= is_hopeless(self._failures, trial)
         if self._callback:
             try:
-                self._callback(trial, outcome.value)
+                self._callback(trial.copy(), trial.value)
             except StopIteration:
                 self.stop_reason = "callback"
 
@@ -180,23 +197,23 @@ class _Watch:
 def _run_in_parallel(optimizer: Optimizer, pool: Workers, watch: _Watch) -> None:
     """Give each worker a new trial as soon as it is free, chosen in the light of all results."""
 
-    def next_outcome(wait: bool) -> tuple[Trial, Outcome] | None:
+    def next_ended(wait: bool) -> Trial | None:
         finished = pool.next_result(wait)
         if finished and isinstance(finished[1], Lost):
-            return finished[0], Outcome(math.nan, finished[1].message)
-        return finished
+            return fail_trial(finished[0], finished[1].message)
+        return finished[1] if finished else None
 
     try:
         while True:
             asked = pool.busy < pool.capacity() and watch.goes_on() and optimizer.ask()
             if asked:
-                pool.submit(asked.config, asked)
+                pool.submit(asked, asked)
             elif not pool.busy:
                 return
-            finished = next_outcome(wait=not asked)
+            finished = next_ended(wait=not asked)
             while finished:
-                watch.record(optimizer, *finished)
-                finished = next_outcome(wait=False)
+                watch.record(optimizer, finished)
+                finished = next_ended(wait=False)
     finally:  # whatever ends the run, keep what has already been paid for
-        while finished := next_outcome(wait=False):
-            optimizer.tell(*finished)
+        while finished := next_ended(wait=False):
+            optimizer.record(finished)

@@ -1,36 +1,47 @@
 """Who proposes next: a design, named solvers, or the selector's choice at each checkpoint."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from mvela.core import checks
 from mvela.core.samples import Sample
-from mvela.optimizer.records import Decision
-from mvela.solvers import members, solver_class
+from mvela.optimizer.result import Decision
+from mvela.solvers.teams import (
+    SOLVERS,
+    SolverLike,
+    SolverSetup,
+    Team,
+    check_options_by_name,
+    team_name,
+    team_of,
+    with_options,
+)
 
 if TYPE_CHECKING:
     from mvela.selection import Recommendation, Selector
 
-DESIGN = "design"
 _PLANNING_BUDGET = 100  # what `auto` plans for when no budget is given
 
 
 class Schedule:
-    """A design of `design_size` points by `method`, then one named solver, or several in turn."""
+    """A design of `design_size` points, then one solver, or several that take turns."""
 
-    method = "sobol"
+    design_method = "sobol"
 
-    def __init__(self, solver: str, design_size: int) -> None:
-        _load(solver)
-        self.design_size = design_size
-        self.decisions = [Decision(design_size, solver, f"{solver} was asked for by name.")]
+    def __init__(self, team: Team, design_size: int) -> None:
+        self.design_size, self._team, name = design_size, team, team_name(team)
+        self.decisions = [Decision(design_size, name, f"{name} was asked for by name.")]
 
-    def proposer(self, asked: int, history: Callable[[], Sample]) -> str:
-        if asked < self.design_size:
-            return DESIGN
-        team = members(self.decisions[-1].solver)
-        return team[(asked - self.decisions[-1].evaluations) % len(team)]
+    def solvers_to_check(self) -> Team:
+        """The solvers to start at once, so that a fault in them costs no evaluation."""
+        return self._team
+
+    def solver_at(self, spent: int, history: Callable[[], Sample]) -> SolverSetup | None:
+        """Whose turn it is after `spent` trials of the budget; None during the design."""
+        if spent < self.design_size:
+            return None
+        return self._team[(spent - self.decisions[-1].evaluations) % len(self._team)]
 
 
 class AutoSchedule(Schedule):
@@ -38,69 +49,119 @@ class AutoSchedule(Schedule):
 
     def __init__(
         self,
-        selector: "Selector | None",
-        portfolio: Sequence[str] | None,
+        selector: "Selector",
+        portfolio: "_Portfolio",
         budget: int | None,
         design_size: int | None,
         warm_start: Sample,
     ) -> None:
-        from mvela.selection import Selector, default_selector
         from mvela.selection.recommendation import opening_advice
 
-        self._selector = default_selector() if selector is None else selector
-        checks.instance_of("selector", self._selector, Selector)
-        self._portfolio, self._budget = portfolio, budget
-        recipe, planned = self._selector.recipe, budget or _PLANNING_BUDGET
-        self.method = recipe.method
-        self.decisions = []
+        self._selector, self._portfolio, self._budget = selector, portfolio, budget
+        recipe, planned = selector.recipe, budget or _PLANNING_BUDGET
+        self.design_method, self.decisions, self._team = recipe.method, [], ()
 
         known, needed = int((~warm_start.failed).sum()), recipe.min_rows
-        cause = f"The selector needs {needed} successful trials"
-        if recipe.opening is None:
-            cause += f", and a budget of {planned} is too small for a design of them"
-        opening = opening_advice(self._selector, portfolio, cause)
-        for name in opening.scores:
-            _load(name, "solver in the selector")
-        # A selector that cannot be fed should also fail before any evaluation is paid for.
-        self._selector.scores(recipe.inputs(warm_start.head(0), planned))
-
         if design_size is not None:
             self.design_size = design_size
-            at_once = recipe.opening is None or known + design_size >= needed
+            selector_opens = recipe.opening is None or known + design_size >= needed
         elif recipe.opening is not None:
-            self.design_size, at_once = 0, known >= needed
+            self.design_size, selector_opens = 0, known >= needed
         else:
             # A small space still gets the trials that the selector needs, if they fit.
             wanted = max(recipe.design_size(warm_start.layout.dimension, planned), needed) - known
-            at_once = wanted <= int(recipe.design_share * planned)
-            self.design_size = max(wanted, 0) if at_once else 0
-        if not at_once:
-            self._decide(self.design_size, opening)
+            selector_opens = wanted <= int(recipe.design_share * planned)
+            self.design_size = max(wanted, 0) if selector_opens else 0
         earliest = max(self.design_size + 1, needed - known)
         later = {int(share * planned) for share in recipe.checkpoints}
-        self._checkpoints = deque(
-            [self.design_size] * at_once + sorted(c for c in later if c >= earliest)
-        )
+        self._checkpoints = deque(sorted(spent for spent in later if spent >= earliest))
+        if selector_opens:
+            self._checkpoints.appendleft(self.design_size)
+        else:
+            cause = f"The selector needs {needed} successful trials"
+            if recipe.opening is None:
+                cause += f", and a budget of {planned} is too small for a design of them"
+            self._follow(opening_advice(selector, list(portfolio.teams), cause), self.design_size)
 
-    def proposer(self, asked: int, history: Callable[[], Sample]) -> str:
-        from mvela.selection import recommend
+    def solvers_to_check(self) -> Team:
+        """Not a built-in solver without options: its library is imported only if it is chosen."""
+        offered = (member for team in self._portfolio.teams.values() for member in team)
+        configured = (member for member in offered if member.options or member.name not in SOLVERS)
+        return (*self._team, *self._portfolio.unrated, *configured)
 
-        if self._checkpoints and asked >= self._checkpoints[0]:
-            left = _PLANNING_BUDGET if self._budget is None else self._budget - asked
-            advice = recommend(history(), left, selector=self._selector, portfolio=self._portfolio)
-            self._decide(asked, advice)
-            while self._checkpoints and asked >= self._checkpoints[0]:
+    def solver_at(self, spent: int, history: Callable[[], Sample]) -> SolverSetup | None:
+        if self._checkpoints and spent >= self._checkpoints[0]:
+            from mvela.selection import recommend
+
+            while self._checkpoints and spent >= self._checkpoints[0]:
                 self._checkpoints.popleft()
-        return super().proposer(asked, history)
+            left = _PLANNING_BUDGET if self._budget is None else self._budget - spent
+            offered = list(self._portfolio.teams)
+            advice = recommend(history(), left, selector=self._selector, portfolio=offered)
+            self._follow(advice, spent)
+        return super().solver_at(spent, history)
 
-    def _decide(self, asked: int, advice: "Recommendation") -> None:
-        self.decisions.append(Decision(asked, advice.solver, advice.reason, advice.scores))
+    def _follow(self, advice: "Recommendation", spent: int) -> None:
+        team, name, reason = self._portfolio.teams[advice.solver], advice.solver, advice.reason
+        try:
+            for member in team:
+                member.load()
+        except ImportError as error:
+            if not self._team:
+                raise
+            name = self.decisions[-1].solver  # a run that is under way is worth more than a switch
+            self.decisions.append(Decision(spent, name, f"{reason} {error}", advice.scores))
+            return
+        if unrated := self._portfolio.unrated:
+            name += f"+{team_name(unrated)}"
+            reason += f" It takes turns with {team_name(unrated)}, which the selector cannot rate."
+        self._team = team + unrated
+        self.decisions.append(Decision(spent, name, reason, advice.scores))
+
+
+class _Portfolio:
+    """The `teams` that the selector may choose, by its names, and the `unrated` other solvers.
+
+    Only the caller's own text is ever imported, and never a name from the selector.
+    """
+
+    def __init__(
+        self, selector: "Selector", entries: Sequence[SolverLike] | None, options: Any
+    ) -> None:
+        teams: dict[str, Team] = {}
+        for entry in selector.solvers if entries is None else entries:
+            is_rated = isinstance(entry, str) and entry in selector.solvers
+            if is_rated and (entries is None or ":" not in str(entry)):
+                teams[str(entry)] = selector.team(str(entry))
+                continue
+            team = team_of(entry)
+            if teams.setdefault(str(entry) if is_rated else team_name(team), team) != team:
+                raise ValueError(f"Two solvers in portfolio are called {team_name(team)}.")
+        for name in selector.solvers:  # solvers may take turns if each of them may be used
+            if name not in teams and set(parts := name.split("+")) <= set(teams):
+                teams[name] = sum((teams[part] for part in parts), ())
+        if options is not None:
+            names = dict.fromkeys(member.name for team in teams.values() for member in team)
+            check_options_by_name(options, list(names))
+            teams = {name: with_options(team, options) for name, team in teams.items()}
+        self.teams = {name: team for name, team in teams.items() if name in selector.solvers}
+        self.unrated: Team = sum((teams[name] for name in teams if name not in self.teams), ())
+
+
+def named_team(solver: SolverLike, options: Any, selector: Any, portfolio: Any) -> Team:
+    """The team for a solver other than "auto". A selector may explain a name of its own."""
+    if portfolio is None and selector is None:
+        return team_of(solver, options)
+    if portfolio is None and options is None and solver in getattr(selector, "solvers", ()):
+        return selector.team(solver)
+    raise ValueError(f'selector and portfolio need solver="auto", got {solver!r}.')
 
 
 def make_schedule(
-    solver: str,
+    solver: SolverLike,
+    options: Mapping[str, Any] | None,
     selector: "Selector | None",
-    portfolio: Sequence[str] | None,
+    portfolio: Sequence[SolverLike] | None,
     budget: int | None,
     design: int | None,
     warm_start: Sample,
@@ -111,23 +172,17 @@ def make_schedule(
             raise ValueError(
                 f"design ({design}) exceeds the budget ({budget}) that it counts against."
             )
-    check_solver(solver, selector, portfolio)
     if solver != "auto":
-        return Schedule(solver, design or 0)
-    if portfolio is not None and len(portfolio := checks.names("portfolio", portfolio)) == 1:
-        members(portfolio[0], "solver in portfolio")
-        return Schedule(portfolio[0], design or 0)
-    return AutoSchedule(selector, portfolio, budget, design, warm_start)
+        return Schedule(named_team(solver, options, selector, portfolio), design or 0)
 
+    from mvela.selection import Selector, default_selector
 
-def check_solver(solver: str, selector: "Selector | None", portfolio: Sequence[str] | None) -> None:
-    if solver != "auto":
-        members(solver, also=["auto"])
-        if selector is not None or portfolio is not None:
-            raise ValueError(f'selector and portfolio need solver="auto", got {solver!r}.')
-
-
-def _load(solver: str, what: str = "solver") -> None:
-    """A broken library should fail before any evaluation is paid for."""
-    for name in members(solver, what):
-        solver_class(name)
+    chooser = default_selector() if selector is None else selector
+    checks.instance_of("selector", chooser, Selector)
+    entries = None if portfolio is None else checks.names("portfolio", portfolio)
+    offered = _Portfolio(chooser, entries, options)
+    if not offered.teams or (len(offered.teams) == 1 and entries is not None):
+        return Schedule(sum(offered.teams.values(), ()) + offered.unrated, design or 0)
+    if selector is not None:  # one that cannot be fed should fail before any trial is paid for
+        selector.scores(selector.recipe.inputs(warm_start.head(0), budget or _PLANNING_BUDGET))
+    return AutoSchedule(chooser, offered, budget, design, warm_start)

@@ -8,26 +8,13 @@ from statistics import fmean
 
 import numpy as np
 
-from mvela.core.evaluation import Outcome
 from mvela.core.samples import Sample, Source
 from mvela.core.space import Choice, Layout
 from mvela.core.space.encoding import points_and_faults
 from mvela.core.text import counted, listing
+from mvela.core.trials import FAILED, FINISHED, PRUNED, Trial, fail_trial
 from mvela.readers.inference import SWITCH, infer_space
-from mvela.readers.runs import (
-    FAILED,
-    FINISHED,
-    PRUNED,
-    Log,
-    Request,
-    Run,
-    argument,
-    check_size,
-    choose,
-    find,
-    key,
-    quoted,
-)
+from mvela.readers.runs import Log, Request, argument, check_size, choose, find, key, quoted
 
 REPEATS = "averaged with a run of the same setting"
 UNPLACED = "failed with missing or foreign parameters"
@@ -66,11 +53,10 @@ def assemble(
     left_out[REPEATS] = len(runs) - len(groups)
     firsts = [group[0] for group in groups.values()]
     repeats = tuple(tuple(runs[row].value for row in group) for group in groups.values())
-    sample = Sample.from_outcomes(
+    sample = Sample.from_trials(
         layout,
         points[firsts],
-        [_outcome(runs[row], values) for row, values in zip(firsts, repeats, strict=True)],
-        [runs[row].proposer for row in firsts],
+        [_averaged(runs[row], values) for row, values in zip(firsts, repeats, strict=True)],
         maximize,
     )
     origin = "given" if request.space else "stored" if log.space else "inferred"
@@ -82,11 +68,11 @@ def assemble(
     return replace(sample, left_out=dict(+left_out), source=source)
 
 
-def _outcome(run: Run, values: tuple[float, ...]) -> Outcome:
+def _averaged(run: Trial, values: tuple[float, ...]) -> Trial:
     if run.state == FAILED:
-        return Outcome(math.nan, run.error or "The run failed or has no value.", run.seconds)
+        return fail_trial(run, run.error or "The run failed or has no value.")
     # Averaging the differences keeps equal values exactly equal.
-    return Outcome(run.value + fmean(value - run.value for value in values), None, run.seconds)
+    return replace(run, value=run.value + fmean(value - run.value for value in values), error=None)
 
 
 def _check_for_successes(log: Log) -> None:
@@ -135,7 +121,7 @@ def _select_parameters(log: Log, request: Request) -> None:
             run.state = "finished without parameters"
 
 
-def _at_one_fidelity(log: Log, runs: list[Run], wanted: float | str | None) -> list[Run]:
+def _at_one_fidelity(log: Log, runs: list[Trial], wanted: float | str | None) -> list[Trial]:
     """Keep the highest level or the wanted one; for "all", each setting's own highest."""
     levels = Counter(r.fidelity for r in runs if r.state == FINISHED and not math.isnan(r.fidelity))
     summary = listing(f"{level:.4g} ({levels[level]:,})" for level in sorted(levels, reverse=True))
@@ -166,7 +152,7 @@ def _at_one_fidelity(log: Log, runs: list[Run], wanted: float | str | None) -> l
     ]
 
 
-def _placed(log: Log, runs: list[Run], layout: Layout) -> tuple[list[Run], np.ndarray]:
+def _placed(log: Log, runs: list[Trial], layout: Layout) -> tuple[list[Trial], np.ndarray]:
     """Return the runs that lie in the space, and their points. Only failed ones may lie outside."""
     seen = {name for run in runs for name in run.config}
     for parameter in layout.parameters:

@@ -9,6 +9,7 @@ import numpy as np
 
 from mvela.core.space import Choice, Layout
 from mvela.core.text import unguarded
+from mvela.core.trials import FINISHED, Trial
 from mvela.readers import conventions, roles
 from mvela.readers.cells import (
     BLANK,
@@ -20,11 +21,9 @@ from mvela.readers.cells import (
 )
 from mvela.readers.conventions import MLFLOW, MVELA, PLAIN, SKLEARN, WANDB, matching
 from mvela.readers.runs import (
-    FINISHED,
     MAX_PARAMETERS,
     Log,
     Request,
-    Run,
     argument,
     check_size,
     choose,
@@ -37,6 +36,7 @@ from mvela.readers.tables import UNNAMED, Table
 
 _METRIC_PREFIXES = ("", "metrics.", "summary.", "user_attrs_")
 _NO_VALUE = re.compile(r"[+-]?inf(inity)?|#?n/?a|none|-*|#\w+(/0)?!", re.IGNORECASE)
+_OWN_METRIC = r"metrics\..+"  # in mvela's own tables
 _GLANCE = 100
 _PROGRESS = "epoch|step|iter(ation)?"
 
@@ -76,7 +76,8 @@ class _Export:
         self.own = conventions.own_columns(table) if self.convention is MVELA else {}
         if self.own:
             names = list(table.columns)
-            others = [n for n in names if n not in self.own.values() and not n.startswith(UNNAMED)]
+            taken = {*self.own.values(), *matching(_OWN_METRIC, table)}
+            others = [n for n in names if n not in taken and not n.startswith(UNNAMED)]
             # What stands after mvela's own columns was added by hand.
             leading = [
                 name for name in others if names.index(name) < names.index(self.own["value"])
@@ -90,8 +91,8 @@ class _Export:
         fidelity = self._unclaimed(self.convention.fidelity, objective)
         parameters = self._parameters(objective, values, {objective, state, fidelity})
         runs = [
-            Run(label, state, value, {})
-            for label, state, value in zip(self.table.labels, states, values, strict=True)
+            Trial(row, {}, states[row], values[row], label=label)
+            for row, label in enumerate(self.table.labels)
         ]
         for name, cells in parameters.items():
             for run, cell in zip(runs, cells, strict=True):
@@ -267,7 +268,7 @@ class _Export:
         if len(after) < len(parameters):
             roles.check_for_twins(after, values)
 
-    def _learning_curve(self, runs: list[Run], objective: str) -> str | None:
+    def _learning_curve(self, runs: list[Trial], objective: str) -> str | None:
         """A column such as `epoch` is a fidelity if many settings recur at several levels."""
         column = self._unclaimed(_PROGRESS, objective)
         if column is None:
@@ -279,14 +280,18 @@ class _Export:
         recur = sum(count > 1 for count in levels.values()) > len(levels) / 4
         return column if recur and not is_counter else None
 
-    def _add_own_columns(self, runs: list[Run]) -> None:
+    def _add_own_columns(self, runs: list[Trial]) -> None:
         errors, proposers = (self.table.columns[self.own[name]] for name in ("error", "proposer"))
         seconds = self._numbers(self.own["seconds"])
         for run, error, spent, proposer in zip(runs, errors, seconds, proposers, strict=True):
             run.error = unguarded(str(error or "")) or None
             run.seconds, run.proposer = spent, str(proposer).strip() or run.proposer
+        for column in matching(_OWN_METRIC, self.table):
+            for run, cell in zip(runs, self._values(column), strict=True):
+                if cell != BLANK:
+                    run.metrics[column.partition(".")[2]] = cell
 
-    def _in_order(self, runs: list[Run]) -> list[Run]:
+    def _in_order(self, runs: list[Trial]) -> list[Trial]:
         """Exports are often sorted by value, or with the newest run first."""
         import pandas as pd
 

@@ -10,10 +10,11 @@ from ConfigSpace.hyperparameters import Hyperparameter
 
 from mvela.core.space.parameters import parameter_from
 from mvela.core.text import counted
+from mvela.core.trials import FINISHED, Trial
 from mvela.readers.cells import FEW_LEVELS, is_number
 from mvela.readers.conditions import Parent, find_condition
 from mvela.readers.ranges import declared_parameter, inferred_parameter
-from mvela.readers.runs import FINISHED, Log, Run
+from mvela.readers.runs import Log
 
 SWITCH = "{} is set"  # the name of a parent that stands in for an unknown one
 
@@ -71,7 +72,7 @@ def _parameter(log: Log, name: str, values: list[Any]) -> Hyperparameter:
     return inferred_parameter(name, values, log.notes)
 
 
-def _column(source: Hyperparameter, runs: list[Run]) -> Parent:
+def _column(source: Hyperparameter, runs: list[Trial]) -> Parent:
     parameter = parameter_from(source)
     encode, name = cache(parameter.encode), parameter.name
     codes = [encode(run.config[name]) if name in run.config else np.nan for run in runs]

@@ -10,8 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mvela.core.trials import RUNNING, Trial
 from mvela.readers.cells import plain
-from mvela.readers.runs import RUNNING, Log, Request, Run, check_size, choose, state_of
+from mvela.readers.runs import Log, Request, check_size, choose, state_of
 
 _METRIC_NAMES = "study:metric_names"
 _OPERATION = re.compile(rb'{"op_code": ?(\d+)')
@@ -119,10 +120,9 @@ def _empty_log(
     return index, Log(kind, names[index], directions[index] == "MAXIMIZE", [])
 
 
-def _run(number: int, state: str, value: float | None, config: dict[str, Any]) -> Run:
-    return Run(
-        f"trial {number}", state_of(state) or RUNNING, math.nan if value is None else value, config
-    )
+def _run(number: int, state: str, value: float | None, config: dict[str, Any]) -> Trial:
+    value = math.nan if value is None else value
+    return Trial(number, config, state_of(state) or RUNNING, value, label=f"trial {number}")
 
 
 def _distribution(text: str) -> dict[str, Any]:

@@ -2,19 +2,25 @@
 
 from pathlib import Path
 
-from mvela.core.run_log import parse
-from mvela.readers.runs import FINISHED, Log, Request, Run, check_size, choose
+from mvela.core.log_format import parse_log
+from mvela.core.trials import FINISHED, end_trial
+from mvela.readers.runs import Log, Request, check_size, choose
 from mvela.readers.spaces import space_from_dict
 
 
 def log_from_run(path: Path, request: Request) -> Log:
-    header, entries, _ = parse(path.read_bytes())
-    check_size(len(entries))
-    runs = [
-        Run(f"trial {n}", FINISHED, value, config, error=error, seconds=seconds, proposer=proposer)
-        for n, (config, (value, error, seconds), proposer) in enumerate(entries)
-    ]
-    objective = choose("objective", "objective", request.objective, ["value"])
-    return Log(
-        "mvela run log", objective, header.maximize, runs, space=space_from_dict(header.space)
-    )
+    _, header, warm_start, own = parse_log(path.read_bytes())
+    trials = warm_start + own
+    check_size(len(trials))
+    optimised = header.metric or "value"
+    metrics = dict.fromkeys([optimised, *(name for trial in trials for name in trial.metrics)])
+    asked = request.objective
+    if asked is None or (asked == "value" and asked not in metrics):
+        asked = optimised
+    objective = choose("objective", "objective", asked, metrics)
+    for number, trial in enumerate(trials):
+        trial.label = f"trial {number}"
+        if objective != optimised and (trial.state == FINISHED or objective in trial.metrics):
+            end_trial(trial, trial.metrics.get(objective), seconds=trial.seconds)
+    maximize = header.maximize if objective == optimised else None
+    return Log("mvela run log", objective, maximize, trials, space=space_from_dict(header.space))

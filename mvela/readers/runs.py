@@ -1,6 +1,5 @@
 """What every reader of trials is asked and hands on, and the limits that they share."""
 
-import math
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -8,8 +7,8 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from mvela.core.space import Config
 from mvela.core.text import listing
+from mvela.core.trials import FAILED, FINISHED, PRUNED, RUNNING, Trial
 
 MAX_BYTES = 200_000_000
 MAX_RUNS = 100_000
@@ -17,7 +16,6 @@ MAX_CELLS = 10_000_000
 MAX_PARAMETERS = 500
 MAX_BOUND = 1e290  # of a range; ConfigSpace overflows when it rounds a much larger one
 
-FINISHED, FAILED, PRUNED, RUNNING = "finished", "failed", "pruned", "running"
 _STATES = {
     FINISHED: "complete completed finished success succeeded successful ok done terminated",
     FAILED: "fail failed failure crash crashed error errored timeout memout memoryout oom",
@@ -37,28 +35,17 @@ class Request:
     study: str | None
 
 
-@dataclass(slots=True)
-class Run:
-    """One row of a source. `config` has no entry for a blank cell."""
-
-    label: str
-    state: str
-    value: float
-    config: Config
-    fidelity: float = math.nan
-    error: str | None = None
-    seconds: float = math.nan
-    proposer: str = "records"
-
-
 @dataclass
 class Log:
-    """A source's runs in the order of evaluation, and what it says about them."""
+    """A source's runs in the order of evaluation, and what it says about them.
+
+    A configuration has no entry for a blank cell.
+    """
 
     kind: str
     objective: str
     maximize: bool | None
-    runs: list[Run]
+    runs: list[Trial]
     searched: bool = True  # False if the configurations may also hold fixed settings
     blank_may_be_none: bool = False
     space: ConfigurationSpace | None = None

@@ -8,18 +8,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from mvela.core.trials import FAILED, FINISHED, RUNNING, Trial
 from mvela.readers.cells import plain
-from mvela.readers.runs import (
-    FAILED,
-    FINISHED,
-    RUNNING,
-    Log,
-    Request,
-    Run,
-    check_size,
-    choose,
-    quoted,
-)
+from mvela.readers.runs import Log, Request, check_size, choose, quoted
 from mvela.readers.spaces import read_space
 
 HISTORY = "runhistory.json"
@@ -74,16 +65,17 @@ def _named(row: list[Any]) -> dict[str, Any]:
     return dict(zip(_FIELDS, [*row[:6], row[-4]], strict=True))
 
 
-def _run(row: dict[str, Any], history: dict[str, Any], objective: int) -> Run:
+def _run(row: dict[str, Any], history: dict[str, Any], objective: int) -> Trial:
     number, status, cost = str(row["config_id"]), row["status"], row["cost"]
     state = {0: RUNNING, 1: FINISHED}.get(status, FAILED)
     if state == FINISHED:
         cost = cost[objective] if isinstance(cost, list) else cost
-    return Run(
-        f"config {number}",
+    return Trial(
+        int(number),
+        {name: plain(value) for name, value in history["configs"][number].items()},
         state,
         float(cost) if state == FINISHED else math.nan,
-        {name: plain(value) for name, value in history["configs"][number].items()},
+        label=f"config {number}",
         fidelity=row["budget"] or math.nan,
         error=_FAILURES.get(status),
         seconds=row["time"],

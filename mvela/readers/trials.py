@@ -12,7 +12,7 @@ import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from mvela.core import checks
-from mvela.core.run_log import SIGNATURE
+from mvela.core.log_format import SIGNATURE
 from mvela.core.samples import Sample
 from mvela.readers import optuna, smac, tables
 from mvela.readers.assembly import assemble

@@ -15,6 +15,7 @@ from mvela.selection import fitting
 from mvela.selection import model as storage
 from mvela.selection.model import CostModel
 from mvela.selection.tables import numbers, training_arrays
+from mvela.solvers.teams import Team, built_in_team
 
 Features: TypeAlias = pd.DataFrame | Mapping[str, float]
 
@@ -76,6 +77,10 @@ class Selector:
     def single_best(self) -> str:
         """The solver with the lowest mean cost in training."""
         return self.model.solvers[self.model.mean_costs.argmin()]
+
+    def team(self, name: str) -> Team:
+        """What runs when the selector chooses `name`."""
+        return built_in_team(name, "solver in the selector")
 
     def fit(self, features: pd.DataFrame, costs: pd.DataFrame, *, groups: Any = None) -> "Selector":
         """Learn from two tables with one row a case, and return the selector.

@@ -1,33 +1,38 @@
-"""Optuna's multivariate TPE, with its default settings."""
+"""Optuna's multivariate TPE."""
 
 from typing import Any
 
 import numpy as np
 import optuna
+from ConfigSpace import ConfigurationSpace
 from optuna import distributions
 
 from mvela.core.space import Layout, Number, Parameter
-from mvela.solvers.interface import Proposal, Solver, silenced
+from mvela.solvers.base import PointSolver, Proposal, silenced
 
 
-class OptunaSolver(Solver):
-    def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
-        self._layout = layout
-        self._distributions = [distribution_of(parameter) for parameter in layout.parameters]
-        sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True)
+class OptunaSolver(PointSolver):
+    """Its options are the arguments of `optuna.samplers.TPESampler`, such as `n_startup_trials`."""
+
+    def __init__(
+        self, space: ConfigurationSpace, *, seed: int, budget: int | None, **options: Any
+    ) -> None:
+        super().__init__(space)
+        self._distributions = [distribution_of(parameter) for parameter in self.layout.parameters]
+        sampler = optuna.samplers.TPESampler(seed=seed, **{"multivariate": True} | options)
         with silenced("optuna"):
             self._study = optuna.create_study(sampler=sampler)
 
-    def ask(self) -> Proposal:
+    def propose(self) -> Proposal:
         trial = self._study.ask()
-        return Proposal(suggested_point(trial, self._layout, self._distributions), trial)
+        return Proposal(suggested_point(trial, self.layout, self._distributions), trial)
 
-    def tell(self, point: np.ndarray, cost: float, handle: optuna.Trial | None = None) -> None:
+    def learn(self, point: np.ndarray, cost: float, handle: optuna.Trial | None) -> None:
         # Failures are told as infinity, because TPE ignores failed trials and would return to them.
         if handle is not None:
             self._study.tell(handle, cost)
             return
-        codes, names = self._layout.mask(point), self._layout.names
+        codes, names = self.layout.mask(point), self.layout.names
         kinds = {names[c]: self._distributions[c] for c in np.flatnonzero(~np.isnan(codes))}
         params = {
             name: kinds[name].to_external_repr(code)
@@ -36,7 +41,7 @@ class OptunaSolver(Solver):
         }
         self._study.add_trial(optuna.create_trial(params=params, distributions=kinds, value=cost))
 
-    def discard(self, handle: optuna.Trial) -> None:
+    def forget(self, handle: optuna.Trial) -> None:
         self._study.tell(handle, state=optuna.trial.TrialState.FAIL)
 
 

@@ -1,8 +1,9 @@
-"""pymoo's mixed-variable genetic algorithm, with its default settings, on the relaxed space."""
+"""pymoo's mixed-variable genetic algorithm, on the relaxed space."""
 
 from collections import deque
 
 import numpy as np
+from ConfigSpace import ConfigurationSpace
 from pymoo.core import variable
 from pymoo.core.individual import Individual
 from pymoo.core.mixed import MixedVariableGA
@@ -10,36 +11,55 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
 
-from mvela.core.space import Choice, Layout, Number, Parameter
-from mvela.solvers.interface import Proposal, Solver
+from mvela.core import checks
+from mvela.core.space import Choice, Number, Parameter
+from mvela.solvers.base import PointSolver, Proposal
 
 
-class PymooSolver(Solver):
-    """Hands out a generation one point at a time, and breeds the next from all that was told."""
+class PymooSolver(PointSolver):
+    """Hands out a generation one point at a time, and breeds the next from all that was told.
 
-    def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
-        self._layout = layout
+    Parameters
+    ----------
+    pop_size : int
+        The size of the population. The search is random until that many trials are known.
+    n_offsprings : int, optional
+        The size of each later generation; by default `pop_size`.
+    """
+
+    def __init__(
+        self,
+        space: ConfigurationSpace,
+        *,
+        seed: int,
+        budget: int | None,
+        pop_size: int = 50,
+        n_offsprings: int | None = None,
+    ) -> None:
+        super().__init__(space)
+        checks.whole_number("pop_size", pop_size, 2)
+        checks.whole_number("n_offsprings", pop_size if n_offsprings is None else n_offsprings, 1)
         self._rng = np.random.default_rng(seed)
-        variables = {parameter.name: variable_of(parameter) for parameter in layout.parameters}
-        self._algorithm = MixedVariableGA()
+        variables = {parameter.name: variable_of(parameter) for parameter in self.layout.parameters}
+        self._algorithm = MixedVariableGA(pop_size, n_offsprings)
         self._algorithm.setup(Problem(vars=variables), seed=seed, termination=NoTermination())
         self._unasked: deque[Individual] = deque()
         self._told: list[Individual] = []
         self._started = self._exhausted = False
 
-    def ask(self) -> Proposal | None:
+    def propose(self) -> Proposal | None:
         if not self._unasked and not self._exhausted:
             self._unasked.extend(self._next_generation())
             self._exhausted = not self._unasked
         if self._exhausted:
             return None
         individual = self._unasked.popleft()
-        point = [code_of(p, individual.X[p.name]) for p in self._layout.parameters]
+        point = [code_of(p, individual.X[p.name]) for p in self.layout.parameters]
         return Proposal(np.array(point, dtype=float), individual)
 
-    def tell(self, point: np.ndarray, cost: float, handle: Individual | None = None) -> None:
+    def learn(self, point: np.ndarray, cost: float, handle: Individual | None) -> None:
         if handle is None:
-            codes = zip(self._layout.parameters, self._layout.relax(point, self._rng), strict=True)
+            codes = zip(self.layout.parameters, self.layout.relax(point, self._rng), strict=True)
             handle = Individual(X={p.name: _gene(p, code) for p, code in codes})
         handle.F = np.array([cost])
         self._told.append(handle)

@@ -1,24 +1,34 @@
-"""Solvers that learn nothing: a space-filling design, and random search."""
+"""Random search, which also hands out the space-filling designs."""
 
 import numpy as np
+from ConfigSpace import ConfigurationSpace
 
-from mvela.core.designs import legal_points
-from mvela.core.space import Layout
-from mvela.solvers.interface import Proposal, Solver
+from mvela.core import checks
+from mvela.core.designs import METHODS, legal_points
+from mvela.core.space import Config, Layout
 
-_BLOCK = 128
-
-
-class DesignSolver(Solver):
-    """Hands out a design of `size` points, and more of the same kind if asked further."""
-
-    def __init__(self, layout: Layout, size: int, method: str, seed: int) -> None:
-        self._points = legal_points(layout, size, method, np.random.default_rng(seed))
-
-    def ask(self) -> Proposal:
-        return Proposal(next(self._points))
+_BLOCK = 128  # points that are drawn at once, where the budget does not say
 
 
-class RandomSolver(DesignSolver):
-    def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
-        super().__init__(layout, _BLOCK, "random", seed)
+class RandomSolver:
+    """Draws legal points and learns nothing.
+
+    Parameters
+    ----------
+    method : {"random", "sobol", "lhs"}
+        Independent draws, or a design that spreads the budget evenly over the space.
+    """
+
+    def __init__(
+        self, space: ConfigurationSpace, *, seed: int, budget: int | None, method: str = "random"
+    ) -> None:
+        checks.one_of("method", method, METHODS)
+        self._layout = Layout(space)
+        size = _BLOCK if method == "random" else budget or _BLOCK
+        self._points = legal_points(self._layout, size, method, np.random.default_rng(seed))
+
+    def ask(self) -> Config:
+        return self._layout.config(next(self._points))
+
+    def tell(self, config: Config, cost: float) -> None:
+        pass

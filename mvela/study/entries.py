@@ -6,7 +6,7 @@ from typing import Any
 
 from mvela.analysis import Recipe
 from mvela.core import checks
-from mvela.solvers import members
+from mvela.solvers.teams import built_in_team
 from mvela.study.sources import ProblemSpec
 from mvela.study.suites import Table, as_list, expand, settings, suite, taken
 from mvela.study.tasks import Budget, Method
@@ -48,7 +48,7 @@ def read_budgets(value: Any) -> tuple[Budget, ...]:
 def read_solver_name(value: Any) -> str:
     name = str(value).replace(" ", "").lower()
     if name != "auto":
-        members(name, also=["auto"])
+        built_in_team(name)
     return name
 
 

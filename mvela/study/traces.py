@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 
-from mvela.core.evaluation import Outcome
 from mvela.core.problem import Problem
 from mvela.core.samples import Sample, with_trial_columns
 from mvela.core.space import Layout, Number
+from mvela.core.trials import FAILED, FINISHED, Trial
 from mvela.study.tasks import Row
 
 _TRIAL_COLUMNS = {
@@ -46,5 +46,9 @@ def as_table(row: Row) -> pd.DataFrame:
 
 def as_sample(row: Row, problem: Problem) -> Sample:
     layout = Layout(problem.space)
-    outcomes = list(map(Outcome, row["values"], row["trial_errors"], row["trial_seconds"]))
-    return Sample.from_outcomes(layout, row["codes"], outcomes, row["proposers"], problem.maximize)
+    cells = zip(*(row[column] for column in _TRIAL_COLUMNS), strict=True)
+    trials = [
+        Trial(n, {}, FAILED if error else FINISHED, value, error=error, seconds=s, proposer=by)
+        for n, (value, error, s, by) in enumerate(cells)
+    ]
+    return Sample.from_trials(layout, row["codes"], trials, problem.maximize)

@@ -5,7 +5,8 @@ the index for a choice. A *relaxed* point also has codes for its inactive parame
 point has NaN there.
 """
 
-from mvela.core.space.layout import Config, Layout
+from mvela.core.space.layout import Layout
 from mvela.core.space.parameters import Choice, Number, Parameter
+from mvela.core.trials import Config
 
 __all__ = ["Choice", "Config", "Layout", "Number", "Parameter"]

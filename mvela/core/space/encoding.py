@@ -10,6 +10,27 @@ from mvela.core.space.layout import Layout
 from mvela.core.space.parameters import Choice, Parameter
 
 
+def encode_config(layout: Layout, config: Mapping[str, Any]) -> np.ndarray:
+    """Return the point of one configuration, which may be forbidden. It is quick for a solver."""
+    if not isinstance(config, Mapping):
+        raise TypeError("A configuration must be a dict.")
+    codes, faults = [], {}
+    for column, parameter in enumerate(layout.parameters):
+        try:
+            codes.append(parameter.encode(config[parameter.name]))
+        except (KeyError, ValueError) as error:
+            codes.append(math.nan)
+            faults[column] = str(error) if parameter.name in config else "it has no value"
+    point = np.array(codes)
+    masked = layout.mask(point) if faults else point
+    for column, cause in faults.items():
+        if layout.is_active(column, masked):
+            raise ValueError(f"The parameter {layout.names[column]!r} is active, but {cause}.")
+    if unknown := config.keys() - layout.names:
+        raise ValueError(f"The space has no parameter {min(unknown, key=str)!r}.")
+    return point
+
+
 def encode_configs(layout: Layout, configs: Sequence[Mapping[str, Any]]) -> np.ndarray:
     """Return one point a configuration.
 

@@ -11,8 +11,7 @@ from ConfigSpace import ConfigurationSpace
 from mvela.core import checks
 from mvela.core.space.parameters import parameter_from
 from mvela.core.space.rules import Junction, Rule, rule_from
-
-Config = dict[str, Any]
+from mvela.core.trials import Config
 
 
 class Layout:
@@ -60,6 +59,12 @@ class Layout:
     def mask(self, points: np.ndarray) -> np.ndarray:
         """Return a copy with NaN for inactive parameters. Equal configurations get equal bytes."""
         columns = points.T + 0.0  # adding zero turns -0.0 into 0.0
+        if points.ndim == 1:  # for one point, plain floats are many times quicker
+            codes = columns.tolist()
+            for column, condition in self.conditions.items():
+                if not condition.holds(codes):
+                    codes[column] = columns[column] = math.nan
+            return columns
         for column, condition in self.conditions.items():
             columns[column] = np.where(condition.holds(columns), columns[column], np.nan)
         return columns.T
@@ -70,16 +75,16 @@ class Layout:
             forbidden = forbidden | clause.holds(masked.T)
         return forbidden
 
-    def configs(self, masked: np.ndarray) -> list[Config]:
-        """Return the active, plain Python values of each point."""
-        return [
-            {
-                parameter.name: parameter.decode(code)
-                for parameter, code in zip(self.parameters, row, strict=True)
-                if not math.isnan(code)
-            }
-            for row in np.atleast_2d(masked).tolist()
-        ]
+    def config(self, point: np.ndarray) -> Config:
+        """Return the plain Python value of each parameter that has a code in this point."""
+        return {
+            parameter.name: parameter.decode(code)
+            for parameter, code in zip(self.parameters, point.tolist(), strict=True)
+            if not math.isnan(code)
+        }
+
+    def configs(self, points: np.ndarray) -> list[Config]:
+        return list(map(self.config, np.atleast_2d(points)))
 
     def walk(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Yield each legal masked point once; an active float takes only a few random values."""

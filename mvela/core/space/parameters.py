@@ -27,6 +27,7 @@ class Number:
         self.name = source.name
         self.integer = isinstance(source, cs.IntegerHyperparameter)
         self.lower, self.upper = float(source.lower), float(source.upper)
+        self._type = int if self.integer else float
         self.log = bool(source.log)
         self.size = self.upper - self.lower + 1 if self.integer else math.inf
         self.uniform = isinstance(
@@ -71,10 +72,12 @@ class Number:
         return self.at(rng.random(_FLOAT_CANDIDATES)).tolist()
 
     def decode(self, code: float) -> Any:
-        return int(code) if self.integer else code
+        return self._type(code)
 
     def encode(self, value: Any) -> float:
         """Return the code of a value, forgiving rounding at the bounds."""
+        if type(value) is self._type and self.lower <= value <= self.upper:
+            return float(value)
         try:
             number = float(value)
         except (TypeError, ValueError):

@@ -9,15 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from ConfigSpace import Configuration
+from ConfigSpace import Configuration, ConfigurationSpace
 from smac import HyperparameterOptimizationFacade as Facade
 from smac import Scenario
 from smac.main.exceptions import ConfigurationSpaceExhaustedException
 from smac.runhistory import StatusType
 
 from mvela.core.designs import legal_points
-from mvela.core.space import Layout
-from mvela.solvers.interface import Proposal, Solver, silenced
+from mvela.solvers.base import PointSolver, Proposal, silenced
 from mvela.solvers.smac import components
 from mvela.solvers.smac.search import make_maximizer
 from mvela.solvers.smac.stand_in import StandIn
@@ -25,21 +24,22 @@ from mvela.solvers.smac.stand_in import StandIn
 _DEFAULT_BUDGET = 100  # SMAC's own; it only sizes the initial design
 
 
-class SmacSolver(Solver):
+class SmacSolver(PointSolver):
     """Takes proposals straight from SMAC's configuration selector.
 
     With one evaluation a configuration, SMAC's intensifier would only pass them on.
     """
 
-    def __init__(self, layout: Layout, budget: int | None, seed: int) -> None:
-        self._layout, self._stand_in = layout, StandIn(layout)
+    def __init__(self, space: ConfigurationSpace, *, seed: int, budget: int | None) -> None:
+        super().__init__(space)
+        self._stand_in = StandIn(self.layout)
         self._rng = np.random.default_rng(seed)
         self._budget = budget or _DEFAULT_BUDGET
         self._seed = seed
         self._facade: Facade | None = None
         self._told: list[tuple[Configuration, float]] = []
 
-    def ask(self) -> Proposal | None:
+    def propose(self) -> Proposal | None:
         with _quiet():
             if self._facade is None:
                 self._facade = self._build([] if self._told else self._initial_design())
@@ -52,16 +52,16 @@ class SmacSolver(Solver):
             except (ConfigurationSpaceExhaustedException, StopIteration):
                 return None
         # Under nested conditions ConfigSpace's sampler can leave an active parameter unset.
-        point = self._layout.relax(self._stand_in.point(configuration), self._rng)
+        point = self.layout.relax(self._stand_in.point(configuration), self._rng)
         return Proposal(point, configuration)
 
-    def tell(self, point: np.ndarray, cost: float, handle: Configuration | None = None) -> None:
+    def learn(self, point: np.ndarray, cost: float, handle: Configuration | None) -> None:
         self._told.append((self._stand_in.configuration(point) if handle is None else handle, cost))
 
     def _initial_design(self) -> list[Configuration]:
         """As many Sobol points as SMAC's own design, which fails on some nested conditions."""
-        size = max(min(10 * self._layout.dimension, self._budget // 4), 1)
-        points = islice(legal_points(self._layout, size, "sobol", self._rng), size)
+        size = max(min(10 * self.layout.dimension, self._budget // 4), 1)
+        points = islice(legal_points(self.layout, size, "sobol", self._rng), size)
         return [self._stand_in.configuration(point) for point in points]
 
     def _build(self, design: list[Configuration]) -> Facade:

@@ -1,4 +1,4 @@
-"""What the loop hands out."""
+"""The outcome of a run, and the choices of solver that were made on the way."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,21 +6,32 @@ from functools import cached_property
 import numpy as np
 
 from mvela.core.samples import Sample
-from mvela.core.space import Config
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A configuration to evaluate. Ids count the asks, from 0."""
-
-    id: int
-    config: Config
-    run: str = field(repr=False, compare=False)  # tells one optimizer's trials from another's
+from mvela.core.trials import Config, Trial
 
 
 @dataclass(frozen=True)
 class Decision:
-    """A choice of solver, made after `evaluations` new evaluations had been handed out."""
+    """A choice of solver during a run.
+
+    Attributes
+    ----------
+    evaluations : int
+        How many trials of the budget had been handed out by then.
+    solver : str
+        The solver that went on, or several that took turns, as in "gp+smac".
+    reason : str
+        Why, in a sentence or two.
+    scores : dict
+        Each solver's expected cost over that of the single best one, if a selector was asked.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> problem = mvela.Problem(ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: config["x"])
+    >>> mvela.optimize(problem, 5, solver="random", design=2).decisions
+    (Decision(evaluations=2, solver='random', reason='random was asked for by name.', scores={}),)
+    """
 
     evaluations: int
     solver: str
@@ -30,13 +41,14 @@ class Decision:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """The outcome of a run.
+    """The outcome of a run. `best_config`, `best_value` and `best_trial` give its best trial.
 
     Attributes
     ----------
     history : Sample
         The warm start, then each new trial.
     decisions : tuple of Decision
+        Each choice of solver, with its reason.
     stop_reason : str or None
         "budget", "time", "callback", "exhausted" (no unseen configuration is left) or
         "interrupted" (Ctrl-C). None while an `Optimizer` can still go on.
@@ -45,6 +57,16 @@ class Result:
     overhead_seconds : float
         The time that choosing and recording trials took. The objective's is in `history.seconds`.
     noisy : bool
+        Whether the best trial is judged by a model of all trials, and not by its own value.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> problem = mvela.Problem(ConfigurationSpace({"k": (1, 5)}), lambda config: config["k"] / 2)
+    >>> result = mvela.optimize(problem, 10, solver="random")
+    >>> result.best_config, result.best_value, result.stop_reason
+    ({'k': 1}, 0.5, 'exhausted')
     """
 
     history: Sample
@@ -65,10 +87,15 @@ class Result:
         return int(np.nanargmin(self.history.costs))
 
     @property
+    def best_trial(self) -> Trial | None:
+        """The record of the best trial, with all its metrics; None if no trial has succeeded."""
+        return None if self._best_row is None else self.history.take([self._best_row]).trials[0]
+
+    @property
     def best_config(self) -> Config | None:
-        """The best configuration of the history; None if no trial has succeeded."""
-        row = self._best_row
-        return None if row is None else self.history.layout.configs(self.history.masked[row])[0]
+        """The configuration of the best trial; None if no trial has succeeded."""
+        trial = self.best_trial
+        return None if trial is None else trial.config
 
     @property
     def best_value(self) -> float:
