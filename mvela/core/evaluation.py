@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from mvela.core.trials import Config, Trial, end_trial
 
 
-class Evaluator(NamedTuple):
+@dataclass(frozen=True)
+class Evaluator:
     """What a worker needs of a problem. Calling it runs a trial, and fills in its result."""
 
     objective: Callable[[Any], Any]

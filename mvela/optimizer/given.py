@@ -1,4 +1,4 @@
-"""The trials given to a run: first ones, a warm start and earlier runs, checked against its space."""
+"""The configurations and trials that a run is given, checked against its space."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any

@@ -83,7 +83,7 @@ def _proposals(
                 solver.tell_trial(end_trial(Trial(number, layout.config(masked)), cost))
             else:
                 solver.tell(config, cost)
-        open_configs = [config for _ in range(batch) if (config := solver.ask()) is not None]
+        open_configs = list(filter(None, (solver.ask() for _ in range(batch))))
         proposed += [encode_config(layout, config).tobytes() for config in open_configs]
     return proposed
 

@@ -19,7 +19,8 @@ class OptunaSolver(PointSolver):
     ) -> None:
         super().__init__(space)
         self._distributions = [distribution_of(parameter) for parameter in self.layout.parameters]
-        sampler = optuna.samplers.TPESampler(seed=seed, **{"multivariate": True} | options)
+        options.setdefault("multivariate", True)
+        sampler = optuna.samplers.TPESampler(seed=seed, **options)
         with silenced("optuna"):
             self._study = optuna.create_study(sampler=sampler)
 

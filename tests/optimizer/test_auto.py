@@ -77,7 +77,7 @@ def test_without_a_budget_the_loop_goes_on():
     [
         ({"design": 61}, r"design \(61\) exceeds the budget \(60\)"),
         ({"solver": "tpe"}, "Unknown solver 'tpe'"),
-        ({"portfolio": ["smac", "tpe"]}, "Unknown solver in portfolio 'tpe'"),
+        ({"portfolio": ["smac", "tpe"]}, "Unknown solver 'tpe'"),
         ({"portfolio": []}, "portfolio is empty"),
         ({"solver": "smac", "portfolio": ["smac"]}, 'need solver="auto"'),
         ({"selector": mvela.Selector()}, "not fitted"),

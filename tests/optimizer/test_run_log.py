@@ -165,7 +165,7 @@ def test_a_second_job_on_one_log_is_refused(log):
         ('"maximize": false', '"maximize": true', "has maximize=True"),
         ('"name": "svm"', '"name": "other"', "is of the problem 'other'"),
         ('"upper": 5', '"upper": 6', "is of another space, which differs in 'degree'"),
-        ('"mvela_run_log": 1', '"mvela_run_log": 2', "from a newer mvela"),
+        ('"mvela_run_log": 2', '"mvela_run_log": 3', "from a newer mvela"),
         ('{"mvela_run_log"', "x,y", "is not a run log"),
         ('{"config"', '"config"', "line 2 is damaged"),
     ],
