@@ -74,14 +74,17 @@ class SolverSetup:
 Team: TypeAlias = tuple[SolverSetup, ...]
 
 
-def team_of(solver: SolverLike, options: Any = None, folder: str = ".") -> Team:
+def team_of(solver: SolverLike | Team, options: Any = None, folder: str = ".") -> Team:
     """Check a solver as the user gave it, and import any "module:Class", first from `folder`.
 
     `options` are the solver's own. For several solvers they map each one's name to its own.
     Never pass a name from a data file, such as a selector: use `built_in_team` for that.
     """
-    parts = solver.split("+") if isinstance(solver, str) else [solver]
-    team = tuple(SolverSetup(_name_or_class(part, folder)) for part in parts)
+    if isinstance(solver, tuple) and all(isinstance(part, SolverSetup) for part in solver):
+        team = solver
+    else:
+        parts = solver.split("+") if isinstance(solver, str) else [solver]
+        team = tuple(SolverSetup(_name_or_class(part, folder)) for part in parts)
     if options is None:
         return team
     checks.instance_of("options", options, Mapping)

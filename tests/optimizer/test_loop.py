@@ -64,13 +64,13 @@ def test_the_last_unseen_points_of_a_larger_space_are_found():
     assert len(np.unique(result.history.points, axis=0)) == len(result.history) == 1000
 
 
-@pytest.mark.parametrize("solver", ["optuna", "auto"])
+@pytest.mark.parametrize("solver", ["optuna", "gp+optuna"])
 def test_a_broken_library_is_named_before_any_evaluation(solver, monkeypatch):
     monkeypatch.delitem(sys.modules, "mvela.solvers.optuna", raising=False)
     monkeypatch.setitem(sys.modules, "optuna", None)
     objective = Recorder(svm_loss)
     with pytest.raises(ImportError, match="The solver 'optuna' cannot be imported"):
-        mvela.optimize(mvela.Problem(svm_space(), objective), 60, solver=solver)
+        mvela.optimize(mvela.Problem(svm_space(), objective), 60, solver=solver, design=9)
     assert not objective.calls
     assert len(mvela.optimize(svm_problem(), 3, solver="random").history) == 3
 
