@@ -20,7 +20,7 @@ def design(function, dimension=3, n=300):
 
 def test_answers_on_fresh_functions_are_as_right_as_claimed():
     right = []
-    for seed, family in enumerate([*FAMILIES] * 2, start=10_000):
+    for seed, family in enumerate([*FAMILIES] * 3, start=10_000):
         problem, truth = generated(family, 2 + seed % 5, seed, mixed=seed % 3 == 0)
         found = predict_properties(mvela.sample(problem, seed=seed))
         assert set(found.probabilities) == set(truth) and found.untested is None

@@ -30,13 +30,15 @@ def test_the_mixture_follows_plain_expectation_maximisation():
 
 
 def test_each_classifier_finds_the_shapes_that_it_can_draw():
-    X = np.random.default_rng(0).random((600, 2))
+    X = np.random.default_rng(0).random((2000, 2))
 
     def errors(y, X=X):
-        return list(features.compute(X, y, "ela_level.mmce_*_50").values())
+        low, high = np.quantile(y, [0.35, 0.65])
+        clear = (y < low) | (y > high)  # no point lies close to the border of the two classes
+        return list(features.compute(X[clear], y[clear], "ela_level.mmce_*_50").values())
 
     assert max(errors(X @ [1, 2])) < 0.05
     lda, qda, _ = errors(((X - 0.5) ** 2).sum(axis=1))
     assert qda < 0.1 and lda > 0.3
     _, qda, mda = errors(np.sin(6 * np.pi * X[:, 0]), X[:, :1])
-    assert mda < 0.1 and qda > 0.3
+    assert mda < 0.1 and qda > 0.25

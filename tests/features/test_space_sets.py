@@ -57,7 +57,7 @@ def test_the_effective_dimension_counts_the_parameters_that_matter(relevant):
 
 def test_pure_noise_cannot_be_ranked():
     rng = np.random.default_rng(0)
-    _, found = features_of(lambda config: rng.normal(), n=200)
+    _, found = features_of(lambda config: rng.normal(), n=400)
     assert found["mixed.noise"] > 0.7
     assert max(found["model_probe.gp.rank_cor"], found["model_probe.forest.rank_cor"]) < 0.25
 

@@ -157,7 +157,7 @@ def test_a_small_space_is_covered_before_anything_repeats():
 
 def test_earlier_runs_give_the_first_trial():
     space = cs.ConfigurationSpace({"x": (0.0, 1.0)})
-    earlier = mvela.sample(mvela.Problem(space, lambda c: abs(c["x"] - 0.8)), seed=0)
+    earlier = mvela.sample(mvela.Problem(space, lambda c: abs(c["x"] - 0.8)), 256, seed=0)
     sampler = MvelaSampler(0, space=space, earlier=[earlier])
     assert run(lambda t: abs(t.suggest_float("x", 0, 1) - 0.8), 1, sampler).best_value < 0.03
 

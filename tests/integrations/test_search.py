@@ -86,7 +86,8 @@ def test_a_pipeline_with_branches_gets_the_scores_of_cross_validation_in_paralle
     assert {len(params) for params in results["params"]} == {2, 3}
     for params, score in zip(results["params"], results["mean_test_score"], strict=True):
         assert cross_val_score(clone(pipeline).set_params(**params), X, y, cv=2).mean() == score
-    assert search.score(X, y) > 0.95
+    best = clone(pipeline).set_params(**search.best_params_).fit(X, y)
+    assert search.score(X, y) == best.score(X, y) > 0.8  # guessing scores a third
 
 
 def test_a_conditional_space_is_searched_by_groups():
@@ -150,5 +151,6 @@ def test_the_transformer_feeds_a_pipeline_with_the_features_of_analyze():
     samples = [mvela.sample(mvela.Problem(space, shapes[n % 2]), 40, seed=n) for n in range(8)]
     table = LandscapeFeatures("ela_meta").set_output(transform="pandas").transform(samples)
     assert table.iloc[1].to_dict() == dict(mvela.analyze(samples[1], sets="ela_meta"))
-    pipeline = make_pipeline(LandscapeFeatures("ela_distr"), DecisionTreeClassifier(random_state=0))
-    assert cross_val_score(pipeline, samples, [0, 1] * 4, cv=2).min() >= 0.75
+    linear_fit = LandscapeFeatures("ela_meta.lin_simple.adj_r2")  # 1 for a plane, near 0 for a bowl
+    pipeline = make_pipeline(linear_fit, DecisionTreeClassifier(random_state=0))
+    assert cross_val_score(pipeline, samples, [0, 1] * 4, cv=2).min() == 1

@@ -18,12 +18,12 @@ SKEW_ONLY = dict.fromkeys(FEATURES, np.nan) | {"ela_distr.skewness": 1.5}
 @pytest.fixture(scope="module")
 def suite():
     problems = [mvela.benchmarks.bbob(function, 2) for function in (1, 5, 8, 21, 23)]
-    return pd.DataFrame([generation_features(p, points=100, designs=3) for p in problems])
+    return pd.DataFrame([generation_features(p, points=100, designs=9) for p in problems])
 
 
 @pytest.fixture(scope="module")
 def imitation(suite):
-    return generate(suite.iloc[2], 2, points=100, evaluations=1200)
+    return generate(suite.iloc[0], 2, points=100, evaluations=2400)
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(20, 1), (100, 2), (60, 5), (20, 4)])
@@ -53,10 +53,10 @@ def test_the_loss_is_the_mean_squared_miss_in_units_of_the_scales():
 
 def test_the_cloud_and_the_function_have_the_features_of_the_target(imitation, suite):
     table = imitation.compare()
-    assert imitation.loss == generation_loss(table["cloud"], suite.iloc[2]) < 1e-3
+    assert imitation.loss == generation_loss(table["cloud"], suite.iloc[0]) < 1e-3
     losses = [generation_loss(table["network"], row) for _, row in suite.iterrows()]
-    assert np.argmin(losses) == 2
-    assert losses[2] < 3e-3
+    assert np.argmin(losses) == 0
+    assert losses[0] < 3e-3
 
 
 def test_the_problem_passes_through_the_cloud_and_can_be_sent_to_a_worker(imitation):

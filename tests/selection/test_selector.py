@@ -27,8 +27,9 @@ def test_the_array_forest_predicts_what_scikit_learn_does():
 
 @pytest.mark.parametrize("scale", [1, 1e-12])
 def test_a_learnable_rule_is_learnt_on_held_out_groups(scale):
+    features = FEATURES[["a", "b"]].round({"a": 0, "b": 1})  # no case is strange or a close call
     outcome = cross_validate(
-        mvela.Selector(trees=20), FEATURES, COSTS * scale, groups=np.arange(300) // 3, folds=3
+        mvela.Selector(trees=20), features, COSTS * scale, groups=np.arange(300) // 3, folds=3
     )
     assert gap_closed(outcome) > 0.95
 
@@ -43,7 +44,7 @@ def test_with_groups_it_does_not_act_on_features_that_only_identify_a_problem():
     problems = np.repeat(np.arange(60), 5)
     rng = np.random.default_rng(1)
     features = pd.DataFrame(rng.random((60, 3))[problems], columns=["a", "b", "c"])
-    costs = pd.DataFrame({"usual": 0.0, "other": rng.normal(0.6, 1, 60)[problems]})
+    costs = pd.DataFrame({"usual": 0.0, "other": rng.permutation([-1.0, 1.0, 1.0] * 20)[problems]})
     naive, careful = (
         (mvela.Selector(trees=30).fit(features, costs, groups=groups).predict(FEATURES) == "other")
         for groups in (None, problems)

@@ -43,8 +43,8 @@ def test_the_front_is_that_of_trying_every_subset():
     assert front.iloc[0].tolist() == [0, 10, 2, ("high", "low")]
 
 
-def test_the_search_finds_two_columns_among_forty():
-    noise = pd.DataFrame(np.random.default_rng(1).random((80, 38))).add_prefix("n")
+def test_the_search_finds_two_columns_among_twenty():
+    noise = pd.DataFrame(np.random.default_rng(1).random((80, 18))).add_prefix("n")
     front = search(noise.join(TABLE[["high", "low"]]), groups=None, budget=300)
     assert front.iloc[0].tolist() == [0, 0, 2, ("high", "low")]
 

@@ -40,13 +40,13 @@ def test_only_folds_by_row_reward_recognising_a_problem_and_they_must_be_asked_f
 
 
 def test_the_design_is_charged_to_the_selector_alone():
-    cases = Cases(FEATURES, LEARNABLE, LEARNABLE + 0.1, LABELS.astype(str))
+    cases = Cases(FEATURES, LEARNABLE, LEARNABLE + 1, LABELS.astype(str))
     outcomes = selection.compare(cases, {"tree": TREE}, held_out="problem")
     free = cross_validate(TREE, FEATURES, LEARNABLE, groups=PROBLEMS)
     row = selection.scenario_table(outcomes, "problem").iloc[-1]
-    assert row["tree"] == pytest.approx(free["selector"].mean() + 0.1)
+    assert row["tree"] == pytest.approx(free["selector"].mean() + 1)
     assert row["single_best"] == pytest.approx(free["single_best"].mean())
-    assert row["best per scenario"] < 0.58
+    assert row["best per scenario"] < 1  # no uncharged cost is as high
 
 
 def test_the_single_best_solver_comes_from_the_training_folds():

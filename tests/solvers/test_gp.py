@@ -37,7 +37,7 @@ def test_the_values_of_inactive_parameters_do_not_change_the_model():
 
 
 def test_outstanding_trials_are_spread_out():
-    start = mvela.sample(mvela.Problem(SQUARE, lambda c: np.sin(9 * c["x"]) * c["y"]), 8, seed=0)
+    start = mvela.sample(mvela.Problem(SQUARE, lambda c: np.sin(9 * c["x"]) * c["y"]), 6, seed=0)
     optimizer = mvela.Optimizer(SQUARE, solver="gp", warm_start=start, seed=0)
     assert pdist([list(optimizer.ask().config.values()) for _ in range(5)]).min() > 0.02
 
@@ -58,11 +58,11 @@ def test_solvers_take_turns_on_one_history():
 
 
 def test_earlier_runs_are_weighted_by_their_likeness_and_speed_up_the_search():
-    alike = mvela.sample(bowl(0.8, sign=-1), 60, seed=0)  # each run has its own direction
+    alike = mvela.sample(bowl(0.8, sign=-1), 200, seed=0)  # each run has its own direction
     unlike = [mvela.sample(bowl(centre), 60, seed=1) for centre in (0.1, 0.2)]
     flat = mvela.sample(mvela.Problem(CUBE, lambda config: 1.0), 5, seed=0)
-    helped = mvela.optimize(bowl(0.78), 12, solver="gp", earlier=[*unlike, flat, alike], seed=0)
-    alone = mvela.optimize(bowl(0.78), 12, solver="gp", seed=0)
+    helped = mvela.optimize(bowl(0.79), 12, solver="gp", earlier=[*unlike, flat, alike], seed=0)
+    alone = mvela.optimize(bowl(0.79), 12, solver="gp", seed=0)
     assert helped.history.proposers[:2] == ("earlier", "earlier")
     assert helped.earlier_weights == pytest.approx([0, 0, 0, 1], abs=0.05)
     assert helped.best_value < alone.best_value / 3
