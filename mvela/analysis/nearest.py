@@ -94,14 +94,33 @@ _shipped_atlas = cache(lambda: Atlas(**read_arrays(ATLAS_FILE)))
 def nearest_benchmarks(sample: Sample, count: int = 3, *, seed: int = 0) -> list[Neighbour]:
     """Name the BBOB and YAHPO Gym problems whose landscape features are most like the sample's.
 
-    The sample should be spread like a design. Of its successful trials a random 50, 100, 200, 400
-    or 800 are used, the most that it has, and compared with designs of that size.
+    Features depend on the size of a sample. So a random 50, 100, 200, 400 or 800 of the successful
+    trials are used, the most that there are, and compared with designs of the same size.
 
+    Parameters
+    ----------
+    sample : Sample
+        At least 50 successful trials in at most 20 parameters. They should be spread over the space
+        as a design is, and not gathered near the best as an optimiser's are.
+    count : int
+        The number of problems to name.
+    seed : int
+        It fixes which trials are used, and the random parts of the features.
+
+    Returns
+    -------
+    list of Neighbour
+        The nearest comes first. Each has the problem's `name` and its `distance`, which is the mean
+        difference between the ranks of the features, from 0 to 1. It is `close` within the distance
+        in which nine in ten benchmark problems have another one.
+
+    Examples
+    --------
     >>> import mvela
     >>> from ConfigSpace import ConfigurationSpace
     >>> space = ConfigurationSpace({"a": (0.0, 1.0), "b": (0.0, 1.0)})
     >>> plane = mvela.Problem(space, lambda config: config["a"] - 5 * config["b"])
-    >>> nearest_benchmarks(mvela.sample(plane, seed=0))[0].name[:7]
+    >>> nearest_benchmarks(mvela.sample(plane, seed=0))[0].name[:7]  # BBOB's linear slope
     'bbob/f5'
     """
     checks.instance_of("sample", sample, Sample)

@@ -28,7 +28,10 @@ _shipped_model = cache(lambda: PropertyModel.load(MODEL_FILE))
 
 
 class Answer(NamedTuple):
-    """`right` is how often this answer was right on unseen functions, in samples of this kind."""
+    """Whether a property holds, and the model's probability for that answer.
+
+    `right` is how often this answer was right on unseen functions, in samples of the same kind.
+    """
 
     holds: bool
     probability: float
@@ -37,19 +40,29 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class Properties:
-    """What the model says of a sample.
+    """The high-level properties that `predict_properties` has estimated for a sample.
 
     Attributes
     ----------
-    probabilities : dict
-        For "multimodal", "global_structure", "funnel", "separable" and "scaling"; empty if the
-        trials do not differ.
+    probabilities : dict of float
+        The probability of each of "multimodal", "global_structure", "funnel", "separable" and
+        "scaling". The dict is empty if the trials do not differ.
     answers : dict of Answer
-        Only those that are confident, and of a kind that held up on unseen functions.
+        The properties about which the model is confident, where such answers held up on unseen
+        functions. Each says whether the property `holds`, the `probability` of that answer, and how
+        often it was `right` on those functions.
     trials : int
-        Those used: the ones in the space's most tried branch, and at most 1,000.
+        The number of trials used. They are from the space's most tried branch, and at most 1,000.
     untested : str or None
-        How the sample differs from all that the model was tested on. It then has no answers.
+        How the sample differs from all that the model was tested on. It then gets no answers.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problem, _ = mvela.benchmarks.generated("slope", 3)
+    >>> found = mvela.analysis.predict_properties(mvela.sample(problem, 20, seed=0))
+    >>> found.answers, found.untested
+    ({}, '3 parameters take 40 trials in one branch, and there are 20')
     """
 
     probabilities: dict[str, float]
@@ -88,10 +101,27 @@ class Branch:
 
 
 def predict_properties(sample: Sample, *, seed: int = 0) -> Properties:
-    """Estimate multimodality, global structure, funnel, separability and variable scaling.
+    """Estimate a landscape's multimodality, global structure, funnel, separability and scaling.
 
-    In a conditional space they are those of the branch with the most trials.
+    A model that ships with mvela does this from the sample's features. In a conditional space, the
+    properties are those of the branch with the most trials.
 
+    Parameters
+    ----------
+    sample : Sample
+        Trials that are spread over the space as a design is. For answers it needs 2 to 20
+        parameters, 10 trials for each of them, and at least 40 in all.
+    seed : int
+        It fixes the random parts of the features, and which trials are used if there are over
+        1,000.
+
+    Returns
+    -------
+    Properties
+        The probability of each property, and an answer for those that can be trusted.
+
+    Examples
+    --------
     >>> import mvela
     >>> problem, truth = mvela.benchmarks.generated("slope", 3)
     >>> found = predict_properties(mvela.sample(problem, seed=0))

@@ -37,11 +37,19 @@ _WITHOUT_ONE_FUNNEL = (16, 21, 22, 23, 24)  # periodic, random peaks, or two fun
 
 
 def mersmann_properties() -> pd.DataFrame:
-    """Return the seven properties as printed, with one row a function.
+    """Return the experts' labels for the BBOB functions, from Table 1 of Mersmann et al. (2011).
 
-    `contrast` is that of the global to the local optima. The table calls f3 not separable, and f6
-    and f7 separable, against the functions' definitions.
+    The labels are given as printed. The table calls f3 not separable, and f6 and f7 separable,
+    although the definitions of these functions say otherwise.
 
+    Returns
+    -------
+    DataFrame
+        It has a row for each function and a column for each of seven properties. `contrast` is the
+        contrast between the global and the local optima.
+
+    Examples
+    --------
     >>> mersmann_properties().loc[8, ["multimodality", "homogeneity"]].tolist()
     ['low', 'medium']
     """

@@ -20,7 +20,33 @@ _MAX_INSTANCE = 100_000
 
 
 def bbob(function: int, dimension: int, instance: int = 1) -> Problem:
-    """Return one of the 24 functions on [-5, 5] in each dimension, as ioh computes it."""
+    """Return one of the 24 BBOB functions (Hansen et al. 2009) as a problem to minimise.
+
+    The package ioh computes the values, so this needs the extra `benchmarks`.
+
+    Parameters
+    ----------
+    function : int
+        The number of the function, from 1 to 24.
+    dimension : int
+        The number of parameters, from 2 to 1,000.
+    instance : int
+        The number of the instance, from 1 to 100,000. Each one shifts and rotates the function in
+        its own way.
+
+    Returns
+    -------
+    Problem
+        Its parameters `x0`, `x1` and so on each run from -5 to 5.
+
+    Examples
+    --------
+    >>> sphere = bbob(1, 2)
+    >>> sphere.name
+    'bbob/f1/d2/i1'
+    >>> round(sphere.objective({"x0": 0.0, "x1": 0.0}), 2)
+    80.88
+    """
     _check(function, dimension, instance)
     ioh = import_extra("ioh")
     compute = ioh.get_problem(function, instance, dimension, ioh.ProblemClass.BBOB)
@@ -33,7 +59,32 @@ def bbob(function: int, dimension: int, instance: int = 1) -> Problem:
 
 
 def bbob_mixint(function: int, dimension: int, instance: int = 1) -> Problem:
-    """Return a function of COCO's suite bbob-mixint, in which four fifths are integers."""
+    """Return a function of COCO's mixed-integer suite (Tušar et al. 2019) as a problem.
+
+    This needs the extra `benchmarks`.
+
+    Parameters
+    ----------
+    function : int
+        The number of the function, from 1 to 24.
+    dimension : {5, 10, 20, 40, 80, 160}
+        The number of parameters.
+    instance : int
+        The number of the instance, from 1 to 100,000. Each one shifts and rotates the function in
+        its own way.
+
+    Returns
+    -------
+    Problem
+        It is minimised. The first four fifths of its parameters are integers with 2, 4, 8 or 16
+        values, and the others are real numbers.
+
+    Examples
+    --------
+    >>> problem = bbob_mixint(1, 5)
+    >>> [(parameter.lower, parameter.upper) for parameter in problem.space.values()]
+    [(0, 1), (0, 3), (0, 7), (0, 15), (-5.0, 5.0)]
+    """
     _check(function, dimension, instance)
     if dimension not in _MIXINT_DIMENSIONS:
         raise ValueError(f"dimension must be one of {_MIXINT_DIMENSIONS}, got {dimension}.")

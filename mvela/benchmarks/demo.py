@@ -14,10 +14,23 @@ _IMAGES = 1000
 
 
 def demo() -> Problem:
-    """Choose and tune a scikit-learn pipeline that reads handwritten digits.
+    """Return the task of choosing and tuning a pipeline that reads handwritten digits.
 
     The objective is the 3-fold cross-validated accuracy on 1,000 of the images that scikit-learn
-    ships (Alpaydin and Kaynak, UCI repository).
+    ships (Alpaydin and Kaynak, UCI repository), so nothing is downloaded.
+
+    Returns
+    -------
+    Problem
+        It is maximised. Its 11 parameters choose a scaler, an optional PCA, and one of three
+        classifiers with its settings.
+
+    Examples
+    --------
+    >>> problem = demo()
+    >>> config = {"scaler": "none", "pca": False, "model": "ridge", "alpha": 1.0}
+    >>> bool(problem.objective(config) > 0.8)
+    True
     """
     space = cs.ConfigurationSpace(
         {

@@ -35,11 +35,31 @@ class ProblemWithProperties(NamedTuple):
 def generated(
     family: str, dimension: int, seed: int = 0, *, mixed: bool = False
 ) -> ProblemWithProperties:
-    """Draw a function of a family in `mvela.benchmarks.shapes.FAMILIES`, with its properties.
+    """Draw a random function whose high-level properties are known by construction.
 
-    With `mixed`, about half of the variables become integers or shuffled categories, and the
-    properties are those of the continuous function beneath.
+    Parameters
+    ----------
+    family : str
+        The kind of function. Those with one optimum are "bowl", "norm", "skewed", "wall", "steps",
+        "slope", "ridge" and "valley". Those with several are "ripples", "walled_ripples", "waves",
+        "rings", "funnels", "periodic", "field" and "wells".
+    dimension : int
+        The number of parameters, from 2 to 100.
+    seed : int
+        The same seed gives the same function.
+    mixed : bool
+        Whether about half of the parameters become integers or shuffled categories. The properties
+        are then those of the continuous function beneath.
 
+    Returns
+    -------
+    problem : Problem
+        It is minimised, and its real parameters run from -5 to 5.
+    properties : dict
+        Whether each of "multimodal", "global_structure", "funnel", "separable" and "scaling" holds.
+
+    Examples
+    --------
     >>> problem, properties = generated("wells", 3)
     >>> properties["multimodal"], properties["funnel"]
     (True, False)

@@ -19,15 +19,30 @@ _TRAINING_ROWS, _TEST_ROWS = 150, 400  # so that an evaluation takes a few milli
 def sklearn_task(learner: str, dataset: str, column: int | None = None) -> Problem:
     """Return the task of lowering a classifier's error rate on a fixed test set.
 
-    Each evaluation really trains the classifier, on at most 150 rows.
+    Each evaluation really trains the classifier, on at most 150 rows, which takes a few
+    milliseconds.
 
     Parameters
     ----------
     learner : {"svm", "tree", "neighbours", "sgd", "mlp"}
+        The scikit-learn classifier whose settings are tuned.
     dataset : {"breast_cancer", "diabetes", "digits", "wine"}
+        One of the data sets that scikit-learn ships.
     column : int, optional
-        Predict from the other columns whether this one is above its median. By default the data
-        set's own target, which for the digits is whether they are odd.
+        If given, the classifier predicts from the other columns whether this one is above its
+        median. By default it predicts the data set's own target. For the digits that is whether
+        they are odd, and for diabetes whether the target is above its median.
+
+    Returns
+    -------
+    Problem
+        It is minimised, and its values lie between 0 and 1.
+
+    Examples
+    --------
+    >>> problem = sklearn_task("svm", "wine")
+    >>> bool(problem.objective({"kernel": "linear", "C": 1.0, "scaling": "standard"}) < 0.2)
+    True
     """
     from sklearn import config_context
 

@@ -18,18 +18,31 @@ _lock = threading.Lock()  # a table picks its run with a generator of its own
 
 
 def hpo_table(table: str, dataset: str, *, target: str | None = None) -> Problem:
-    """Return a problem whose values are looked up. This needs the extra `benchmarks`.
+    """Return a tuning problem whose values are looked up in a table of real training runs.
 
-    A table holds several training runs of each configuration. One of them, always the same, is
-    the configuration's value, so the noise of training is part of the landscape.
+    A table holds several runs of each configuration. One of them, always the same, is the
+    configuration's value, so the noise of training is part of the landscape. This needs the extra
+    `benchmarks`.
 
     Parameters
     ----------
     table : {"hpobench", "hpolib", "nasbench201"}
+        The benchmark that the runs come from.
     dataset : str
         One of `hpo_table_datasets(table)`.
     target : str, optional
-        By default the validation accuracy or loss.
+        The metric to optimise. By default it is the validation accuracy or loss.
+
+    Returns
+    -------
+    Problem
+        Its parameters are ordinal or categorical, and it knows which direction is better.
+
+    Examples
+    --------
+    >>> problem = hpo_table("hpobench", "car")
+    >>> problem.name, problem.maximize
+    ('hpobench/car/val_acc', True)
     """
     checks.one_of(f"{table} dataset", dataset, hpo_table_datasets(table))
     kind = _table_class(table)
@@ -53,7 +66,23 @@ def hpo_table(table: str, dataset: str, *, target: str | None = None) -> Problem
 
 
 def hpo_table_datasets(table: str) -> list[str]:
-    """Return the data sets of a table."""
+    """List the data sets for which `hpo_table` has a problem. This needs the extra `benchmarks`.
+
+    Parameters
+    ----------
+    table : {"hpobench", "hpolib", "nasbench201"}
+        The benchmark whose data sets are wanted.
+
+    Returns
+    -------
+    list of str
+        The names of the data sets.
+
+    Examples
+    --------
+    >>> hpo_table_datasets("nasbench201")
+    ['cifar10', 'cifar100', 'imagenet']
+    """
     return list(_table_class(table).available_dataset_names)
 
 

@@ -19,7 +19,31 @@ _SPREAD_POINTS = 128
 
 
 def bbob_categorical(function: int, dimension: int, instance: int = 1) -> Problem:
-    """A BBOB function whose every second coordinate is a choice of 3, 5 or 8 unordered values."""
+    """Return a BBOB function in which every second coordinate is a categorical parameter.
+
+    Each of those has 3, 5 or 8 values, in a shuffled order. This needs the extra `benchmarks`.
+
+    Parameters
+    ----------
+    function : int
+        The number of the function, from 1 to 24.
+    dimension : int
+        The number of parameters, from 2 to 1,000.
+    instance : int
+        The number of the instance, from 1 to 100,000. Each one shifts and rotates the function in
+        its own way.
+
+    Returns
+    -------
+    Problem
+        It is minimised. Its other parameters are real numbers from -5 to 5.
+
+    Examples
+    --------
+    >>> problem = bbob_categorical(1, 4)
+    >>> sorted(problem.space["x0"].choices)
+    [-4.0, 0.0, 4.0]
+    """
     plain, rng = bbob(function, dimension, instance), _rng(function, dimension, instance)
     names = list(plain.space)
     levels = {
@@ -32,10 +56,32 @@ def bbob_categorical(function: int, dimension: int, instance: int = 1) -> Proble
 
 
 def bbob_conditional(function: int, dimension: int, instance: int = 1) -> Problem:
-    """A BBOB function under a choice of three branches, in 4 or more dimensions.
+    """Return a BBOB function whose coordinates depend on a choice of three branches.
 
-    A branch frees its own share of the coordinates, and holds those of the other branches at
-    values of its own. Every fourth coordinate is always free.
+    Each branch makes its own share of the coordinates active, and holds those of the other
+    branches at values of its own. Every fourth coordinate is always active. This needs the extra
+    `benchmarks`.
+
+    Parameters
+    ----------
+    function : int
+        The number of the function, from 1 to 24.
+    dimension : int
+        The number of coordinates, from 4 to 1,000.
+    instance : int
+        The number of the instance, from 1 to 100,000. Each one shifts and rotates the function in
+        its own way.
+
+    Returns
+    -------
+    Problem
+        It is minimised. Its parameters are the coordinates and the categorical `branch`.
+
+    Examples
+    --------
+    >>> problem = bbob_conditional(1, 4)
+    >>> problem.space.conditions
+    [x1 | branch == 1, x2 | branch == 2, x3 | branch == 3]
     """
     checks.whole_number("dimension", dimension, _BRANCHES + 1)
     plain, rng = bbob(function, dimension, instance), _rng(function, dimension, instance)
@@ -54,9 +100,31 @@ def bbob_conditional(function: int, dimension: int, instance: int = 1) -> Proble
 
 
 def with_noise(problem: Problem, level: float) -> Problem:
-    """Add normal noise of `level` times the way from a small design's median to its best.
+    """Return a copy of a problem whose values have normally distributed noise added.
 
-    A configuration always gets the same draw, as it would from a training run with a fixed seed.
+    A configuration always gets the same noise, as it would from a training run with a fixed seed.
+    To find the size of the noise, this call evaluates the problem at 128 points.
+
+    Parameters
+    ----------
+    problem : Problem
+        The problem without noise.
+    level : float
+        The standard deviation of the noise, as a share of the distance between the median and the
+        best value of those points.
+
+    Returns
+    -------
+    Problem
+        It has the same space and the same direction.
+
+    Examples
+    --------
+    >>> from mvela.benchmarks import bbob
+    >>> sphere, origin = bbob(1, 2), {"x0": 0.0, "x1": 0.0}
+    >>> noisy = with_noise(sphere, 0.1)
+    >>> bool(noisy.objective(origin) == noisy.objective(origin) != sphere.objective(origin))
+    True
     """
     if not (isinstance(level, int | float) and 0 <= level < np.inf):
         raise ValueError(f"noise must be a number from 0 up, got {level!r}.")

@@ -56,10 +56,38 @@ def fetch_yahpo(
     source: str = SOURCE,
     on_file: Callable[[str], None] | None = None,
 ) -> Path:
-    """Download scenarios, by default all, and return the data folder.
+    """Download the data of YAHPO Gym's scenarios.
 
-    Files that are already right are kept. A download replaces a file only once it has matched its
-    checksum. `source` may name a mirror, and `on_file` is called with each path that is done.
+    Files that are already right are kept, so a second call resumes the first. A download replaces
+    a file only once it has matched its checksum.
+
+    Parameters
+    ----------
+    scenarios : list of str, optional
+        The scenarios to download, such as "rbv2_xgboost". By default all are.
+    data : path, optional
+        The folder of the data. By default it is the one that `$MVELA_YAHPO_DATA` names, or else
+        one in the user's data directory, which `mvela data fetch` fills.
+    source : str
+        The address under which the files lie. Give another one to use a mirror.
+    on_file : callable, optional
+        It is called with the relative path of each file that is done.
+
+    Returns
+    -------
+    Path
+        The folder of the data.
+
+    Examples
+    --------
+    >>> fetch_yahpo(["iaml_glmnet"], data="yahpo_data").name  # doctest: +SKIP
+    'yahpo_data'
+
+    The names are checked before anything is downloaded.
+
+    >>> fetch_yahpo(["xgboost"])  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    ValueError: Unknown YAHPO scenario 'xgboost'...
     """
     folder = data_folder(data)
     for path in files_of(scenarios):

@@ -32,22 +32,43 @@ def yahpo(
     fixed: Mapping[str, Any] | None = None,
     data: Folder = None,
 ) -> Problem:
-    """Return one problem of YAHPO Gym. This needs the extra `benchmarks` and the data.
+    """Return one problem of YAHPO Gym (Pfisterer et al. 2022).
+
+    A network predicts the result of each configuration, so an evaluation is quick. This needs the
+    extra `benchmarks`, and the data that `fetch_yahpo` downloads.
 
     Parameters
     ----------
     scenario : str
-        Such as "rbv2_xgboost" or "lcbench".
+        The learner and its search space, such as "rbv2_xgboost" or "lcbench".
     instance : str or int
-        One of `yahpo_instances(scenario)`.
+        The data set, which is one of `yahpo_instances(scenario)`.
     target : str, optional
-        By default accuracy, or the error rate `mmce` for the iaml scenarios. The problem knows
-        which way is better.
+        The metric to optimise. By default it is the accuracy, or the error rate `mmce` for the iaml
+        scenarios.
     fixed : mapping, optional
         Values for fidelities, which are otherwise at their maximum, and for parameters that are
         not to be tuned. A fixed parameter keeps its conditions.
     data : path, optional
-        By default `$MVELA_YAHPO_DATA`, else the folder that `mvela data fetch` fills.
+        The folder of the data. By default it is the one that `$MVELA_YAHPO_DATA` names, or else
+        one in the user's data directory, which `mvela data fetch` fills.
+
+    Returns
+    -------
+    Problem
+        It knows which direction is better for the target.
+
+    Examples
+    --------
+    >>> problem = yahpo("rbv2_xgboost", 3)  # doctest: +SKIP
+    >>> problem.name, problem.maximize  # doctest: +SKIP
+    ('rbv2_xgboost/3/acc', True)
+
+    Without the data, the error says how to get them.
+
+    >>> yahpo("rbv2_xgboost", 3, data="empty")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    FileNotFoundError: ... Run `mvela data fetch rbv2_xgboost --data empty` to download it, ...
     """
     instance = str(instance)
     checks.one_of(f"{scenario} instance", instance, yahpo_instances(scenario, data=data))
@@ -66,7 +87,34 @@ def yahpo(
 
 
 def yahpo_instances(scenario: str, *, data: Folder = None) -> list[str]:
-    """Return the instances of a scenario; most are OpenML ids."""
+    """List the instances of a YAHPO Gym scenario, which are the data sets that it was run on.
+
+    This needs the extra `benchmarks`, and the data that `fetch_yahpo` downloads.
+
+    Parameters
+    ----------
+    scenario : str
+        The learner and its search space, such as "rbv2_xgboost" or "lcbench".
+    data : path, optional
+        The folder of the data. By default it is the one that `$MVELA_YAHPO_DATA` names, or else
+        one in the user's data directory, which `mvela data fetch` fills.
+
+    Returns
+    -------
+    list of str
+        The names that `yahpo` takes. Most are the ids of OpenML tasks or data sets.
+
+    Examples
+    --------
+    >>> sorted(yahpo_instances("iaml_glmnet"))  # doctest: +SKIP
+    ['1067', '1489', '40981', '41146']
+
+    Without the data, the error says how to get them.
+
+    >>> yahpo_instances("iaml_glmnet", data="empty")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    FileNotFoundError: ... Run `mvela data fetch iaml_glmnet --data empty` to download it, ...
+    """
     entries = _description(scenario, data)["hyperparameters"]
     name = metadata(scenario)["instance_names"]
     return next((entry["choices"] for entry in entries if entry["name"] == name), [_ONLY_INSTANCE])

@@ -21,20 +21,38 @@ if TYPE_CHECKING:
 
 
 class MvelaSampler(optuna.samplers.BaseSampler):
-    """Gives an Optuna study mvela's solvers: `optuna.create_study(sampler=MvelaSampler())`.
+    """An Optuna sampler that lets mvela's solvers propose the trials of a study.
+
+    It keeps no record of its own, so it can take over a study that another sampler has begun.
 
     Parameters
     ----------
     seed : int, optional
+        It fixes the proposals. By default they differ from run to run.
     space : ConfigurationSpace, optional
         The parameters to optimise, under the objective's names. Any others are drawn at random.
         By default ranges and conditions are learned from the trials as they reveal them.
     budget : int, optional
-        The number of trials that the study will have in all. It only informs `auto`'s choice.
-    solver, selector, noisy
-        As for `mvela.optimize`.
+        The number of trials that the study will have in all. It only informs the choice of "auto".
+    solver : str
+        The solver that proposes the trials: "gp", "smac", "optuna", "pymoo" or "random". The
+        default, "auto", lets a selector choose from the landscape.
+    selector : Selector, optional
+        The selector that "auto" asks. By default it is the one that ships with mvela.
     earlier : list of Sample, optional
-        As for `mvela.optimize`. It needs `space`.
+        Runs on related problems, such as the same learner on other data, to learn from. They must
+        share the `space`, which then has to be given.
+    noisy : bool
+        Whether the objective can give another value for the same configuration. If so, a
+        configuration may be proposed again.
+
+    Examples
+    --------
+    >>> import optuna
+    >>> study = optuna.create_study(sampler=MvelaSampler(seed=0))
+    >>> study.optimize(lambda trial: (trial.suggest_float("x", -9, 9) - 2) ** 2, n_trials=20)
+    >>> round(study.best_params["x"])
+    2
     """
 
     def __init__(

@@ -22,27 +22,61 @@ SplitResult = dict[str, Any]  # scikit-learn's record of one candidate on one sp
 
 
 class MvelaSearchCV(RandomizedSearchCV):
-    """`RandomizedSearchCV`, with each candidate chosen in the light of those before it.
+    """A `RandomizedSearchCV` that chooses each candidate in the light of those before it.
 
-    It takes the same arguments, and has the same methods and attributes. With several metrics it
-    optimises the one that `refit` names, or else the first.
+    It takes the same arguments, and has the same methods and attributes, such as `best_params_`
+    and `cv_results_`.
 
     Parameters
     ----------
+    estimator : scikit-learn estimator
+        The model or pipeline whose parameters are tuned.
     param_distributions : dict, list of dicts or ConfigurationSpace
-        A list of numbers counts as ordered, and any other list as categories.
+        A dict gives a list of values or a SciPy distribution for each parameter. A list of numbers
+        counts as ordered, and any other list as categories. Several dicts are alternative branches.
+    n_iter : int
+        The number of candidates to try.
+    scoring : str, callable, list or dict, optional
+        The metric, of which higher is better; by default it is the estimator's `score`. Of several
+        metrics, the one that `refit` names is optimised, or else the first.
     n_jobs : int, optional
-        A round has just enough candidates to keep this many jobs busy with their splits.
+        The number of parallel fits. Each round has just enough candidates to keep them busy.
+    refit : bool, str or callable
+        Whether to fit the best candidate on all of the data. With several metrics, it is the name
+        of the one that decides.
+    cv : int, splitter or iterable, optional
+        The cross-validation, by default with 5 folds. All candidates meet the same folds.
+    verbose : int
+        The higher it is, the more scikit-learn prints about each fit.
+    pre_dispatch : int or str
+        The number of fits that are handed to the parallel jobs at a time.
+    random_state : int or RandomState, optional
+        It fixes the candidates that are proposed.
+    error_score : float or "raise"
+        The score of a fit that fails, or "raise" to stop at the first failure.
+    return_train_score : bool
+        Whether `cv_results_` also holds the scores on the training folds.
     solver : str
-        As for `mvela.optimize`.
+        The solver that proposes the candidates: "gp", "smac", "optuna", "pymoo" or "random". The
+        default, "auto", lets mvela choose.
     earlier : list of Sample, optional
-        The `history_` of searches with the same `param_distributions` on other data.
+        The `history_` of searches with the same `param_distributions` on other data, to learn from.
 
     Attributes
     ----------
     history_ : Sample
-        The candidates by index and quantile, unless a ConfigurationSpace was given. For their
-        values, pass the search to `mvela.read_trials`.
+        The candidates and their mean scores. Unless a ConfigurationSpace was given, it holds each
+        value as its index in a list or its quantile in a distribution. For the values themselves,
+        pass the search to `mvela.read_trials`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> tree = DecisionTreeClassifier(random_state=0)
+    >>> search = MvelaSearchCV(tree, {"max_leaf_nodes": [2, 4]}, cv=3, random_state=0)
+    >>> search.fit(*load_iris(return_X_y=True)).best_params_
+    {'max_leaf_nodes': 4}
     """
 
     _parameter_constraints: ClassVar[dict] = {

@@ -24,11 +24,29 @@ def _loss(class_counts: list[int], scores: Tensor, classes: Tensor) -> Tensor:
 
 
 class NeuralClassifier(NeuralModel):
-    """Learns one or several properties at once; see `NeuralModel` for the parameters.
+    """A network that learns one or several labels, such as a landscape's high-level properties.
+
+    It learns from samples, from features, or from both. This needs the extra `nn`.
+
+    Parameters
+    ----------
+    view : Maps or Clouds, optional
+        How the network sees a sample. Without a view it takes features only.
+    epochs : int
+        The number of passes over the training cases.
+    batch_size : int
+        The number of cases in each step of the optimiser, AdamW.
+    learning_rate : float
+        The highest learning rate. The rate rises to it, and then falls to 0.
+    seed : int
+        It fixes the first weights and the order of the cases.
+    device : str, optional
+        A device as PyTorch names it. By default it is a CUDA GPU if there is one.
 
     Examples
     --------
-    >>> features = pd.DataFrame({"peaks": np.arange(40)})
+    >>> import pandas as pd
+    >>> features = pd.DataFrame({"peaks": range(40)})
     >>> labels = pd.DataFrame({"multimodal": features["peaks"] > 20})
     >>> NeuralClassifier().fit(features, labels).predict({"peaks": 35})
        multimodal
@@ -36,7 +54,22 @@ class NeuralClassifier(NeuralModel):
     """
 
     def fit(self, cases: CasesLike, labels: pd.DataFrame) -> Self:
-        """Learn from cases and a column of labels for each property, and return the classifier."""
+        """Train a new network on labelled cases.
+
+        Parameters
+        ----------
+        cases : DataFrame, list of Sample, Sample or mapping
+            A table has a row for each case, with a column "sample" if there is a view, and any
+            columns of features. One sample or one mapping counts as one row.
+        labels : DataFrame
+            It has a row for each case and a column for each property. A label is a text, a number
+            or a truth value.
+
+        Returns
+        -------
+        NeuralClassifier
+            This classifier, fitted.
+        """
         table, classes, numbers = _aligned(cases, labels), {}, []
         for name in labels.columns:
             codes, distinct = pd.factorize(labels[name], sort=True)
@@ -50,7 +83,19 @@ class NeuralClassifier(NeuralModel):
         return self._fit(table, classes, loss, targets, np.log(shares))
 
     def probabilities(self, cases: CasesLike) -> dict[str, pd.DataFrame]:
-        """Return for each property a table with a row for each case and a column for each class."""
+        """Estimate the probability of each class of each property.
+
+        Parameters
+        ----------
+        cases : DataFrame, list of Sample, Sample or mapping
+            A table has a row for each case, with a column "sample" if there is a view, and any
+            columns of features. One sample or one mapping counts as one row.
+
+        Returns
+        -------
+        dict of DataFrame
+            For each property, a table with a row for each case and a column for each class.
+        """
         scores, start, tables = self._run(self.network, cases), 0, {}
         for name, classes in self._outcomes.items():
             part = scores.to_numpy()[:, start : start + len(classes)]
@@ -59,7 +104,19 @@ class NeuralClassifier(NeuralModel):
         return tables
 
     def predict(self, cases: CasesLike) -> pd.DataFrame:
-        """Return the likeliest class of each property, with a row for each case."""
+        """Predict the likeliest class of each property.
+
+        Parameters
+        ----------
+        cases : DataFrame, list of Sample, Sample or mapping
+            A table has a row for each case, with a column "sample" if there is a view, and any
+            columns of features. One sample or one mapping counts as one row.
+
+        Returns
+        -------
+        DataFrame
+            It has a row for each case and a column for each property.
+        """
         tables = self.probabilities(cases)
         return pd.DataFrame({name: table.idxmax(axis=1) for name, table in tables.items()})
 
@@ -79,7 +136,36 @@ def cross_validate_labels(
 ) -> pd.DataFrame:
     """Predict each case's labels by a copy of the classifier that has not seen the case's group.
 
-    The folds are those of `mvela.selection.cross_validate`. The result is shaped like `labels`.
+    Parameters
+    ----------
+    classifier : NeuralClassifier
+        It is copied, and stays as it is.
+    cases : DataFrame, list of Sample, Sample or mapping
+        A table has a row for each case, with a column "sample" if there is a view, and any
+        columns of features. One sample or one mapping counts as one row.
+    labels : DataFrame
+        The true labels, with a row for each case and a column for each property.
+    groups : array of shape (rows,)
+        The group of each row, such as its problem. No group is on both sides of a fold.
+    folds : int
+        The number of folds. If there are fewer groups, each group is a fold.
+    seed : int
+        It fixes which groups form each fold. `mvela.selection.cross_validate` makes the same folds.
+
+    Returns
+    -------
+    DataFrame
+        The predicted labels, with the rows and columns of `labels`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mvela.nn import NeuralClassifier
+    >>> features = pd.DataFrame({"peaks": [1, 9] * 10})
+    >>> labels = pd.DataFrame({"multimodal": features["peaks"] > 1})
+    >>> groups = [1] * 10 + [2] * 10
+    >>> cross_validate_labels(NeuralClassifier(), features, labels, groups=groups).equals(labels)
+    True
     """
     table, predicted = _aligned(cases, labels), labels.copy()
     for train, test in grouped_folds(groups, len(table), folds, seed):

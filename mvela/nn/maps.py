@@ -104,7 +104,29 @@ def pair_count(columns: int) -> int:
 
 
 def plot_fitness_map(image: ArrayLike, *, channel: int = 0, ax: "Axes | None" = None) -> "Axes":
-    """Show a channel of a `fitness_map` on `ax` or on a new figure, and return the axes."""
+    """Show one channel of a fitness map, in which better points are darker.
+
+    Parameters
+    ----------
+    image : array of shape (channels, side, side)
+        What `fitness_map` has returned.
+    channel : int
+        The index of the channel to show.
+    ax : matplotlib Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from mvela.nn import fitness_map
+    >>> image = fitness_map([[0.1, 0.1], [0.9, 0.2], [0.4, 0.7]], [3.0, 7.0, 5.0], resolution=8)
+    >>> plot_fitness_map(image, ax=Figure().subplots()).figure.savefig("map.png")
+    """
     from matplotlib import pyplot
 
     images = np.asarray(image, dtype=float)

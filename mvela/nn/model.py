@@ -23,17 +23,7 @@ _VIEWS = {view.__name__: view for view in (Maps, Clouds)}
 class NeuralModel(ABC):
     """A network on samples, on features, or on both.
 
-    Its cases are a DataFrame with one row a case: a column "sample" for the view, and any columns
-    of features. A list of samples will do for a table, and one sample or one mapping for a row.
-
-    Parameters
-    ----------
-    view : Maps or Clouds, optional
-        How the network sees a sample. Without a view it takes features only.
-    epochs, batch_size, learning_rate, seed
-        Of AdamW. The rate rises to `learning_rate` and then falls to 0.
-    device : str, optional
-        As PyTorch names it; by default a CUDA GPU if there is one.
+    It holds the methods that `NeuralSelector` and `NeuralClassifier` share.
     """
 
     def __init__(
@@ -57,17 +47,36 @@ class NeuralModel(ABC):
 
     @property
     def network(self) -> ScoringNetwork:
+        """The fitted PyTorch module."""
         if self._network is None:
             raise ValueError(f"This {type(self).__name__} is not fitted; call fit or load.")
         return self._network
 
     def embed(self, cases: CasesLike) -> pd.DataFrame:
-        """Return the last hidden layer for each case, as columns to join to other features."""
+        """Return the network's last hidden layer, as learned features that other models can use.
+
+        Parameters
+        ----------
+        cases : DataFrame, list of Sample, Sample or mapping
+            A table has a row for each case, with a column "sample" if there is a view, and any
+            columns of features. One sample or one mapping counts as one row.
+
+        Returns
+        -------
+        DataFrame
+            It has a row for each case, and the columns `embedding.0` to `embedding.127`.
+        """
         names = [f"embedding.{unit}" for unit in range(EMBEDDING)]
         return self._run(self.network.embed, cases).set_axis(names, axis=1)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the weights and the settings as a safetensors file, with a format version."""
+        """Write the weights and the settings as a safetensors file, which `load` reads.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. An existing one is replaced.
+        """
         header = {
             "view": self.view and [type(self.view).__name__, asdict(self.view)],
             "settings": asdict(self.settings),
@@ -79,7 +88,20 @@ class NeuralModel(ABC):
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: str | None = None) -> Self:
-        """Read a saved model. One from a newer mvela is refused."""
+        """Read a saved model. Nothing in the file is run, and one from a newer mvela is refused.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` of the same class has written.
+        device : str, optional
+            A device as PyTorch names it. By default it is a CUDA GPU if there is one.
+
+        Returns
+        -------
+        NeuralModel
+            The fitted model, of the class on which this was called.
+        """
         training.chosen_device(device)
         with storage.reading(path, cls.__name__) as (header, weights):
             view = header["view"] and _VIEWS[header["view"][0]](**header["view"][1])

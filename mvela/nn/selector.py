@@ -35,24 +35,55 @@ def _chosen_regret(scores: Tensor, regrets: Tensor) -> Tensor:
 
 
 class NeuralSelector(NeuralModel):
-    """Chooses a solver, weighing each mistake by what it costs on that very case.
+    """A network that chooses a solver, and weighs each mistake by what it costs on that case.
 
-    See `NeuralModel` for the parameters. `mvela.selection.cross_validate` takes it.
+    It learns from samples, from features, or from both. `mvela.selection.cross_validate` can judge
+    it. This needs the extra `nn`.
+
+    Parameters
+    ----------
+    view : Maps or Clouds, optional
+        How the network sees a sample. Without a view it takes features only.
+    epochs : int
+        The number of passes over the training cases.
+    batch_size : int
+        The number of cases in each step of the optimiser, AdamW.
+    learning_rate : float
+        The highest learning rate. The rate rises to it, and then falls to 0.
+    seed : int
+        It fixes the first weights and the order of the cases.
+    device : str, optional
+        A device as PyTorch names it. By default it is a CUDA GPU if there is one.
 
     Examples
     --------
-    >>> features = pd.DataFrame({"ruggedness": np.linspace(0, 1, 50)})
-    >>> costs = pd.DataFrame({"smac": features["ruggedness"], "random": 0.7})
-    >>> selector = NeuralSelector().fit(features, costs)
-    >>> selector.predict(pd.DataFrame({"ruggedness": [0.1, 1.0]})).tolist()
+    >>> import pandas as pd
+    >>> features = pd.DataFrame({"ruggedness": [0.1, 0.9] * 10})
+    >>> costs = pd.DataFrame({"smac": features["ruggedness"], "random": 0.6})
+    >>> NeuralSelector().fit(features, costs).save("selector.safetensors")
+    >>> NeuralSelector.load("selector.safetensors").predict(features.head(2)).tolist()
     ['smac', 'random']
     """
 
     def fit(self, cases: CasesLike, costs: pd.DataFrame, *, groups: Any = None) -> Self:
-        """Learn from cases and a column of costs for each solver, and return the selector.
+        """Train a new network on what each solver costs on each case.
 
-        With `groups`, an eighth of them is held back, and the epoch whose choices cost least on
-        those is kept. Training starts from the single best solver, which stays if none beats it.
+        Parameters
+        ----------
+        cases : DataFrame, list of Sample, Sample or mapping
+            A table has a row for each case, with a column "sample" if there is a view, and any
+            columns of features. One sample or one mapping counts as one row.
+        costs : DataFrame
+            It has a row for each case and a column for each solver. Lower is better.
+        groups : array of shape (rows,), optional
+            The group of each case, such as its problem. An eighth of the groups is then held back,
+            and the epoch whose choices cost least on those is kept. Training starts from the single
+            best solver, which stays the choice if no epoch beats it.
+
+        Returns
+        -------
+        NeuralSelector
+            This selector, fitted.
         """
         checks.instance_of("costs", costs, pd.DataFrame)
         table = as_table(cases, costs.index)
@@ -65,11 +96,35 @@ class NeuralSelector(NeuralModel):
         return self._fit(table, list(costs.columns), _loss, targets, first_scores, hold_back)
 
     def scores(self, cases: CasesLike) -> pd.DataFrame:
-        """Return a score for each solver, about the log of its expected regret; lower is better."""
+        """Score each solver by about the logarithm of its expected regret. Lower is better.
+
+        Parameters
+        ----------
+        cases : DataFrame, list of Sample, Sample or mapping
+            A table has a row for each case, with a column "sample" if there is a view, and any
+            columns of features. One sample or one mapping counts as one row.
+
+        Returns
+        -------
+        DataFrame
+            It has a row for each case and a column for each solver.
+        """
         return self._run(self.network, cases).set_axis(self._outcomes, axis=1)
 
     def predict(self, cases: CasesLike) -> np.ndarray:
-        """Return the name of the chosen solver for each case."""
+        """Choose the solver with the lowest score for each case.
+
+        Parameters
+        ----------
+        cases : DataFrame, list of Sample, Sample or mapping
+            A table has a row for each case, with a column "sample" if there is a view, and any
+            columns of features. One sample or one mapping counts as one row.
+
+        Returns
+        -------
+        ndarray of str
+            The name of the solver for each case.
+        """
         return self.scores(cases).idxmin(axis=1).to_numpy(dtype=object)
 
     @staticmethod

@@ -19,19 +19,38 @@ _WITH_CHANNELS = ("channels", "learned")
 
 @dataclass(frozen=True)
 class Maps:
-    """Show each sample as a `fitness_map` to a ShuffleNet v2-style network.
+    """The view that shows each sample as an image, a `fitness_map`, to a convolutional network.
+
+    The network is in the style of ShuffleNet v2.
 
     Attributes
     ----------
     kind : {"mean", "learned", "channels", "pca", "pca_objective", "plain"}
-        As for `fitness_map`. "learned" joins the channels by a 1 x 1 convolution.
+        "channels" has one image for each pair of columns. "mean" is their mean, and "learned" joins
+        them by a 1 x 1 convolution. "pca" shows the first two principal components of the points,
+        and "pca_objective" those of the points with their costs. "plain" shows up to two columns as
+        they are.
     resolution : int
+        The number of pixels along each side of an image, from 8 to 1,024.
     width : int
-        The channels of the first layer; each of three stages doubles them.
+        The number of channels of the first layer. Each of three stages doubles it.
     max_columns : int
-        For "channels" and "learned", whose networks have a fixed number of channels.
+        The most columns that a sample may have under "channels" and "learned", whose networks take
+        a fixed number of images.
     encoding : str
-        As for `preprocess`.
+        The name of the encoding by which `mvela.preprocess` turns categories into numbers.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> import pandas as pd
+    >>> from mvela.nn import NeuralClassifier
+    >>> problems = [mvela.benchmarks.generated(family, 2)[0] for family in ("bowl", "wells")]
+    >>> samples = [mvela.sample(problem, 30, seed=0) for problem in problems]
+    >>> labels = pd.DataFrame({"multimodal": [False, True]})
+    >>> classifier = NeuralClassifier(Maps("pca", resolution=16), epochs=1).fit(samples, labels)
+    >>> classifier.embed(samples).shape
+    (2, 128)
     """
 
     kind: str = "mean"
@@ -47,10 +66,21 @@ class Maps:
 
     @property
     def channels(self) -> int:
+        """The number of images that the network takes for each sample."""
         return maps.pair_count(self.max_columns) if self.kind in _WITH_CHANNELS else 1
 
     def prepare(self, X: np.ndarray, y: np.ndarray) -> Any:
-        """Images are far larger than their points, so each is drawn only for its batch."""
+        """Turn a preprocessed sample into the network's input. The models call this themselves.
+        Parameters
+        ----------
+        X, y : arrays of shape (n, d) and (n,)
+            Points in the unit cube and their costs.
+
+        Returns
+        -------
+        Dots
+            The pixels that are not empty. An image is far larger, so it is drawn only for a batch.
+        """
         if self.kind in _WITH_CHANNELS and X.shape[1] > self.max_columns:
             raise ValueError(
                 f"The sample has {X.shape[1]} columns, but max_columns is {self.max_columns}; "
@@ -60,6 +90,13 @@ class Maps:
         return maps.dots(X, y, kind, self.resolution)
 
     def encoder(self) -> "nn.Module":
+        """Build the part of the network that reads this view.
+
+        Returns
+        -------
+        torch.nn.Module
+            It is untrained, and turns a list of prepared samples into a row of numbers for each.
+        """
         from mvela.nn.shufflenet import ShuffleNet
 
         return ShuffleNet(self.channels, self.resolution, self.width, self.kind == "learned")
@@ -67,15 +104,30 @@ class Maps:
 
 @dataclass(frozen=True)
 class Clouds:
-    """Show each sample as a `fitness_cloud` to a network that takes any size and dimension.
+    """The view that shows each sample as a `fitness_cloud`, to a network on sets of points.
+
+    One such network takes samples of any size and dimension.
 
     Attributes
     ----------
     neighbours : int
+        The number of nearest neighbours that describe each point, from 1 to 64.
     width : int
-        Of the layers that work on each point.
+        The number of units in the layers that work on each point.
     encoding : str
-        As for `preprocess`.
+        The name of the encoding by which `mvela.preprocess` turns categories into numbers.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> import pandas as pd
+    >>> from mvela.nn import NeuralClassifier
+    >>> problems = [mvela.benchmarks.generated(family, 2)[0] for family in ("bowl", "wells")]
+    >>> samples = [mvela.sample(problem, 30, seed=0) for problem in problems]
+    >>> labels = pd.DataFrame({"multimodal": [False, True]})
+    >>> classifier = NeuralClassifier(Clouds(neighbours=3), epochs=1).fit(samples, labels)
+    >>> classifier.embed(samples).shape
+    (2, 128)
     """
 
     neighbours: int = 5
@@ -86,11 +138,29 @@ class Clouds:
         _check(self, neighbours=(1, clouds.MAX_NEIGHBOURS))
 
     def prepare(self, X: np.ndarray, y: np.ndarray) -> Any:
+        """Turn a preprocessed sample into the network's input. The models call this themselves.
+        Parameters
+        ----------
+        X, y : arrays of shape (n, d) and (n,)
+            Points in the unit cube and their costs.
+
+        Returns
+        -------
+        Points
+            The numbers that describe each point and its neighbours.
+        """
         from mvela.nn.cloud_network import Points
 
         return Points.of(clouds.fitness_cloud(X, y, neighbours=self.neighbours))
 
     def encoder(self) -> "nn.Module":
+        """Build the part of the network that reads this view.
+
+        Returns
+        -------
+        torch.nn.Module
+            It is untrained, and turns a list of prepared samples into a row of numbers for each.
+        """
         from mvela.nn.cloud_network import CloudNetwork
 
         return CloudNetwork(self.neighbours, self.width)

@@ -27,10 +27,27 @@ _DESCRIPTIVE = ("name", "python_module_version", "format_version", "json_format_
 
 
 def read_space(path: str | PathLike[str]) -> ConfigurationSpace:
-    """Read a search space from a UTF-8 file.
+    """Read a search space from a file.
 
-    The suffix tells the format: `.json` and `.yaml` or `.yml` for ConfigSpace's formats, old or
-    new, and for Hydra-style YAML; any other for either dialect of PCS.
+    Parameters
+    ----------
+    path : str or path
+        A UTF-8 file of at most 5 MB, whose suffix tells its format. With `.json`, `.yaml` or `.yml`
+        it is in one of ConfigSpace's formats, old or new, or is Hydra-style YAML. With any other
+        suffix it is in either dialect of PCS.
+
+    Returns
+    -------
+    ConfigurationSpace
+        The parameters, with their conditions and forbidden clauses.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("space.pcs").write_text("depth integer [1, 12] [6]")
+    >>> depth = read_space("space.pcs")["depth"]
+    >>> depth.lower, depth.upper
+    (1, 12)
     """
     path = Path(path)
     if path.stat().st_size > MAX_BYTES:
@@ -57,7 +74,24 @@ def read_space(path: str | PathLike[str]) -> ConfigurationSpace:
 
 
 def write_space(space: ConfigurationSpace, path: str | PathLike[str]) -> None:
-    """Write a space as YAML that is easy to edit and that `read_space` reads."""
+    """Write a search space as YAML that is easy to edit, and that `read_space` reads.
+
+    Parameters
+    ----------
+    space : ConfigurationSpace
+        The space to write. Its default values are left out unless it has forbidden clauses.
+    path : str or path
+        The file, which must end in `.yaml` or `.yml`. An existing file is replaced.
+
+    Examples
+    --------
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> from pathlib import Path
+    >>> write_space(ConfigurationSpace({"depth": (1, 12)}), "space.yaml")
+    >>> print(Path("space.yaml").read_text(), end="")
+    hyperparameters:
+      depth: {type: uniform_int, lower: 1, upper: 12, log: false}
+    """
     checks.instance_of("space", space, ConfigurationSpace)
     checks.one_of("suffix for a space,", Path(path).suffix.lower(), (".yaml", ".yml"))
     serialised = space.to_serialized_dict()

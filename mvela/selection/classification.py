@@ -33,13 +33,24 @@ def held_out_labels(
     classifier : scikit-learn classifier
         An undefined feature reaches it as NaN, which trees and forests accept.
     features : DataFrame
+        It has a row for each case and a column for each feature.
     labels : array of shape (rows,) or (rows, tasks)
-        Several tasks need a classifier that takes several outputs, as a forest does.
-    groups, folds, seed
-        As for `cross_validate`.
+        The true labels. Several tasks need a classifier that takes several outputs, as forests do.
+    groups : array of shape (rows,)
+        The group of each row, such as its problem. No group is on both sides of a fold.
+    folds : int
+        The number of folds. If there are fewer groups, each group is a fold.
+    seed : int
+        It fixes which groups form each fold.
+
+    Returns
+    -------
+    ndarray
+        The predicted labels, in the shape of `labels`.
 
     Examples
     --------
+    >>> import pandas as pd
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> table, labels = pd.DataFrame({"x": [0, 9, 1, 8]}), ["low", "high", "low", "high"]
     >>> held_out_labels(DecisionTreeClassifier(), table, labels, groups=[1, 1, 2, 2]).tolist()

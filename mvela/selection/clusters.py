@@ -13,14 +13,35 @@ _SILHOUETTE_SAMPLE = 2000
 
 
 def cluster_problems(cases: Cases, seed: int = 0, *, count: int | None = None) -> pd.DataFrame:
-    """Cluster problems by k-means on the ranks of their mean landscape features.
+    """Group problems by k-means on their landscape features.
 
-    Without a `count` of clusters, it is the one up to 8 with the best silhouette.
+    Each feature is turned into ranks, which are averaged over the cases of each problem.
+
+    Parameters
+    ----------
+    cases : Cases
+        The features, costs and labels of the cases.
+    seed : int
+        It fixes the starting points of k-means.
+    count : int, optional
+        The number of clusters. By default it is the one from 2 to 8 with the best silhouette.
 
     Returns
     -------
     DataFrame
-        For each problem its scenario, best solver, cluster, and first two principal components.
+        It has a row for each `problem`, with its `scenario`, its `best` solver, its `cluster`
+        (counted from 1), and its `first_component` and `second_component` for a plot.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mvela.selection import Cases
+    >>> features = pd.DataFrame({"ruggedness": [0.1, 0.1, 0.1, 0.8, 0.9, 0.9]})
+    >>> costs = pd.DataFrame({"gp": features["ruggedness"], "random": 0.6})
+    >>> labels = pd.DataFrame({"problem": list("abcdef"), "dataset": "iris", "scenario": "svm"})
+    >>> table = cluster_problems(Cases(features, costs, costs, labels), count=2)
+    >>> sorted(table.groupby("cluster")["problem"].agg(list))
+    [['a', 'b', 'c'], ['d', 'e', 'f']]
     """
     from sklearn.cluster import KMeans
     from sklearn.metrics import silhouette_score

@@ -24,14 +24,30 @@ Outcomes = dict[tuple[str, str], pd.DataFrame]  # by what is held out, and the s
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Four tables with one row a case, such as one design on one problem.
+    """The tables on which selectors are compared. Each has a row for each case.
+
+    A case is one occasion to choose a solver, such as one design on one problem.
 
     Attributes
     ----------
-    features, costs, charged : DataFrame
-        As for `cross_validate`.
+    features : DataFrame
+        It has a column for each feature.
+    costs : DataFrame
+        It has a column for each solver, with what that solver costs alone. Lower is better.
+    charged : DataFrame
+        The costs including the price of the features, which is what a selector pays for its choice.
     labels : DataFrame
-        The columns `problem`, `dataset` and `scenario`.
+        The columns `problem`, `dataset` and `scenario` say where each case comes from.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> features = pd.DataFrame({"ruggedness": [0.1, 0.2, 0.9]})
+    >>> costs = pd.DataFrame({"gp": [0.1, 0.2, 0.9], "random": 0.6})
+    >>> labels = pd.DataFrame({"problem": ["a", "a", "b"], "dataset": "iris", "scenario": "svm"})
+    >>> cases = Cases(features, costs, charged=costs + 0.05, labels=labels)
+    >>> cases.groups("problem").tolist()
+    ['a', 'a', 'b']
     """
 
     features: pd.DataFrame
@@ -40,6 +56,18 @@ class Cases:
     labels: pd.DataFrame
 
     def groups(self, held_out: str) -> np.ndarray:
+        """Return the groups that validation must keep together.
+
+        Parameters
+        ----------
+        held_out : {"row", "problem", "dataset", "scenario"}
+            What a selector is not to have seen when it is tested.
+
+        Returns
+        -------
+        ndarray
+            The group of each case.
+        """
         checks.one_of("held_out", held_out, HELD_OUT)
         return np.arange(len(self.costs)) if held_out == "row" else self.labels[held_out].to_numpy()
 
@@ -53,23 +81,45 @@ def compare(
     seed: int = 0,
     n_jobs: int = 1,
 ) -> Outcomes:
-    """Cross-validate selectors, and two baselines that evaluate no design.
+    """Cross-validate selectors beside two baselines that need no evaluations.
 
-    The baselines are the best solver of the case's scenario, and a `Selector` that sees only the
-    kind of space and the budget. A kind of fold that has only one group is left out.
+    The baseline "best per scenario" takes the best solver of the case's scenario. "space only" is
+    a `Selector` that sees only the kind of space and the budget, if the cases have such features.
 
     Parameters
     ----------
-    cases : Cases, or a dict of them by recipe
+    cases : Cases or dict of Cases
+        The cases. To compare recipes, give the cases of each under its name.
     selectors : dict, optional
-        Anything that `cross_validate` takes, by name; by default a `Selector`.
+        Selectors or scikit-learn estimators, each under its name. By default it is one `Selector`.
     held_out : list of {"row", "problem", "dataset", "scenario"}
-    folds, seed, n_jobs : int
+        What a selector has not seen when it is tested. Each entry gets its own cross-validation,
+        unless all cases share it. With "row", other designs of the same problem are seen.
+    folds : int
+        The number of folds. If there are fewer groups, each group is a fold.
+    seed : int
+        It fixes which groups form each fold.
+    n_jobs : int
+        The number of processes that share the folds.
 
     Returns
     -------
-    dict
-        The tables of `cross_validate`, with the labels, by what was held out and the selector.
+    dict of DataFrame
+        Under each pair of what was held out and a selector's name is the table of `cross_validate`,
+        joined to the labels. `gap_table` and `scenario_table` summarise it.
+
+    Examples
+    --------
+    >>> from mvela.selection import Cases
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> features = pd.DataFrame({"ruggedness": [0.1, 0.9] * 20, "size": np.arange(40) // 2 % 2})
+    >>> costs = pd.DataFrame({"gp": features["ruggedness"], "random": 0.6})
+    >>> labels = pd.DataFrame({"problem": range(40), "dataset": "iris", "scenario": "svm"})
+    >>> cases = Cases(features, costs, costs, labels)
+    >>> list(compare(cases, {"tree": DecisionTreeRegressor()}, folds=2))
+    [('problem', 'tree'), ('problem', 'best per scenario')]
     """
     tables = {"": cases} if isinstance(cases, Cases) else cases
     outcomes = {}
@@ -85,7 +135,36 @@ def compare(
 
 
 def gap_table(outcomes: Outcomes) -> pd.DataFrame:
-    """For each outcome the mean costs, the gap closed with its interval, and the fallbacks."""
+    """Summarise a comparison by the share of the gap that each selector closes.
+
+    The gap is that between the single best solver and the best solver of each case.
+
+    Parameters
+    ----------
+    outcomes : dict of DataFrame
+        What `compare` has returned.
+
+    Returns
+    -------
+    DataFrame
+        It has a row for each kind of fold (`held_out`) and selector (`name`). `gap_closed` has a
+        95 % interval from `low` to `high`. `selector`, `single_best` and `virtual_best` are mean
+        costs, and `fell_back` is the share of cases that the selector found unlike those it knew.
+
+    Examples
+    --------
+    >>> from mvela.selection import Cases, compare
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> features = pd.DataFrame({"ruggedness": [0.1, 0.9] * 20, "size": np.arange(40) // 2 % 2})
+    >>> costs = pd.DataFrame({"gp": features["ruggedness"], "random": 0.6})
+    >>> labels = pd.DataFrame({"problem": range(40), "dataset": "iris", "scenario": "svm"})
+    >>> cases = Cases(features, costs, costs, labels)
+    >>> outcomes = compare(cases, {"tree": DecisionTreeRegressor()}, folds=2)
+    >>> gap_table(outcomes).set_index("name")["gap_closed"].round(2).to_dict()
+    {'tree': 1.0, 'best per scenario': 0.0}
+    """
     rows = []
     for (kind, name), outcome in outcomes.items():
         low, high = gap_interval(outcome, outcome["problem"])
@@ -96,7 +175,38 @@ def gap_table(outcomes: Outcomes) -> pd.DataFrame:
 
 
 def scenario_table(outcomes: Outcomes, held_out: str) -> pd.DataFrame:
-    """The thesis's Table 4.1: for each scenario and for all, the mean costs and the gaps closed."""
+    """Summarise a comparison for each scenario, and for all of them together.
+
+    Parameters
+    ----------
+    outcomes : dict of DataFrame
+        What `compare` has returned.
+    held_out : {"row", "problem", "dataset", "scenario"}
+        The kind of fold whose outcomes are shown.
+
+    Returns
+    -------
+    DataFrame
+        It has a row for each `scenario` and a last one for "all". The columns hold the number of
+        `cases`, the mean costs of the virtual best solver, the single best solver and each
+        selector, and the share of the gap between the first two that each selector closes.
+
+    Examples
+    --------
+    >>> from mvela.selection import Cases, compare
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> features = pd.DataFrame({"ruggedness": [0.1, 0.9] * 20, "size": np.arange(40) // 2 % 2})
+    >>> costs = pd.DataFrame({"gp": features["ruggedness"], "random": 0.6})
+    >>> labels = pd.DataFrame({"problem": range(40), "dataset": "iris", "scenario": "svm"})
+    >>> cases = Cases(features, costs, costs, labels)
+    >>> outcomes = compare(cases, {"tree": DecisionTreeRegressor()}, folds=2)
+    >>> scenario_table(outcomes, "problem")[["scenario", "cases", "virtual_best", "tree"]]
+      scenario  cases  virtual_best  tree
+    0      svm     40          0.35  0.35
+    1      all     40          0.35  0.35
+    """
     named = {name: outcome for (kind, name), outcome in outcomes.items() if kind == held_out}
     first, rows = next(iter(named.values())), []
     for scenario in [*first["scenario"].unique(), None]:
@@ -112,9 +222,33 @@ def scenario_table(outcomes: Outcomes, held_out: str) -> pd.DataFrame:
 
 
 def feature_importance(cases: Cases, seed: int = 0) -> pd.Series:
-    """By what share a selector's squared error on unseen problems grows if a feature is shuffled.
+    """Measure how much a selector relies on each feature, by shuffling that feature.
 
-    Features that say the same thing cover for each other, and all get a low figure.
+    Features that say the same thing cover for each other, so they all get a low figure.
+
+    Parameters
+    ----------
+    cases : Cases
+        The cases, from at least two problems.
+    seed : int
+        It fixes the folds, the selector and the shuffling.
+
+    Returns
+    -------
+    Series
+        For each feature, the share by which the selector's squared error on unseen problems grows
+        when the feature is shuffled. The most important feature comes first.
+
+    Examples
+    --------
+    >>> from mvela.selection import Cases
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> features = pd.DataFrame({"ruggedness": [0.1, 0.9] * 20, "size": np.arange(40) // 2 % 2})
+    >>> costs = pd.DataFrame({"gp": features["ruggedness"], "random": 0.6})
+    >>> labels = pd.DataFrame({"problem": range(40), "dataset": "iris", "scenario": "svm"})
+    >>> feature_importance(Cases(features, costs, costs, labels)).index.tolist()
+    ['ruggedness', 'size']
     """
     features, rng = cases.features, np.random.default_rng(seed)
     errors = np.zeros(features.shape[1] + 1)  # the last is without any shuffling

@@ -10,8 +10,24 @@ _THESIS_RUNS = 20
 
 
 def run_length(values: ArrayLike, target: float) -> tuple[int, bool]:
-    """The evaluations until a value reaches the target, or all of them, and whether one does.
+    """Count the evaluations that a run needed to reach a target.
 
+    Parameters
+    ----------
+    values : array of float
+        The run's values in the order of evaluation. Lower is better.
+    target : float
+        A value at or below this one reaches the target.
+
+    Returns
+    -------
+    length : int
+        The number of evaluations up to the first that reaches the target, or else all of them.
+    solved : bool
+        Whether the run reached the target.
+
+    Examples
+    --------
     >>> run_length([5, 3, 1, 0], 2), run_length([5, 3], 2)
     ((3, True), (2, False))
     """
@@ -20,8 +36,23 @@ def run_length(values: ArrayLike, target: float) -> tuple[int, bool]:
 
 
 def ert(lengths: ArrayLike, solved: ArrayLike) -> float:
-    """The textbook expected running time: all evaluations over the successes; infinite if none.
+    """Compute the expected running time (ERT) of a solver that restarts until it succeeds.
 
+    Parameters
+    ----------
+    lengths : array of int
+        The number of evaluations of each run, until it reached the target or its budget ended.
+    solved : array of bool
+        Whether each run reached the target.
+
+    Returns
+    -------
+    float
+        The evaluations of all runs, divided by the number of successful runs. It is infinite if
+        none succeeded.
+
+    Examples
+    --------
     >>> ert([10, 100], [True, False])
     110.0
     """
@@ -30,10 +61,25 @@ def ert(lengths: ArrayLike, solved: ArrayLike) -> float:
 
 
 def capped_run_length(lengths: ArrayLike, solved: ArrayLike) -> float:
-    """What the thesis calls ERT: the mean length, a failure counting as its budget.
+    """Compute the mean length of a solver's runs, where a failed run counts as its budget.
 
-    It is infinite if no run succeeds.
+    The thesis whose protocol mvela repeats calls this ERT. It is lower than the textbook's `ert`
+    whenever some runs fail.
 
+    Parameters
+    ----------
+    lengths : array of int
+        The number of evaluations of each run, until it reached the target or its budget ended.
+    solved : array of bool
+        Whether each run reached the target.
+
+    Returns
+    -------
+    float
+        The mean number of evaluations. It is infinite if no run succeeded.
+
+    Examples
+    --------
     >>> capped_run_length([10, 100], [True, False])
     55.0
     """
@@ -46,11 +92,26 @@ def unsolved_penalty(budget: int, runs: int) -> int:
 
 
 def regret(found: ArrayLike, best_known: ArrayLike, typical: ArrayLike) -> np.ndarray:
-    """0 at the best known value and 1 at the typical one, such as a random point's median.
+    """Put the results of runs on a scale that can be compared between problems.
 
-    Where those two are equal, any worse value has regret 1, as has finding nothing (NaN).
+    Parameters
+    ----------
+    found : array of float
+        The best value of each run, or NaN if it found none. Lower is better.
+    best_known : float or array of float
+        The best value that is known for the problem. It has the regret 0.
+    typical : float or array of float
+        A value that takes no effort, such as the median of random points. It has the regret 1.
 
-    >>> regret([2.0, 3.0, np.nan], best_known=2.0, typical=6.0)
+    Returns
+    -------
+    ndarray
+        The regret of each run. Finding nothing has the regret 1. So has any value worse than
+        `best_known` where that equals `typical`.
+
+    Examples
+    --------
+    >>> regret([2.0, 3.0, float("nan")], best_known=2.0, typical=6.0)
     array([0.  , 0.25, 1.  ])
     """
     behind = np.asarray(found, dtype=float) - best_known

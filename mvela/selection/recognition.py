@@ -18,23 +18,35 @@ _MAX_PROBLEMS = 500
 
 
 class Recogniser:
-    """Chooses the solver with the lowest expected cost over the problems that a case resembles.
+    """A selector for a fixed suite, which recognises the problem that a case comes from.
 
-    Training cases with the same costs are one problem. Extremely randomised trees give each a
-    probability, which is raised to the power `sharpness`. At 0 the features are ignored, and the
-    best solver overall is chosen. Unlike a `Selector`, it cannot be saved.
+    Training cases with the same costs count as one problem. Extremely randomised trees give each
+    problem a probability, which is raised to the power `sharpness`, and the solver with the lowest
+    expected cost under these weights is chosen. Unlike a `Selector`, it cannot be saved.
 
     Parameters
     ----------
     within : str, optional
-        A column that is known for certain, such as the dimension. A case is compared only with
-        those that have its value, and gets the single best solver if there are none.
-    trees, seed : int
+        A feature that is known for certain, such as the dimension. A case is compared only with
+        those that have the same value, and gets the single best solver if there are none.
+    trees : int
+        The number of trees.
+    seed : int
+        It fixes the trees and the folds.
 
     Attributes
     ----------
     sharpness : int
-        1 or, if `fit` is given groups, whichever of 0, 1, 2 and 4 costs least on held-out groups.
+        It is 1 or, if `fit` is given groups, whichever of 0, 1, 2 and 4 costs least on held-out
+        groups. At 0 the features are ignored, and the best solver overall is chosen.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> features = pd.DataFrame({"ruggedness": [0.1, 0.9] * 6, "size": 3})
+    >>> costs = pd.DataFrame({"gp": features["ruggedness"], "random": 0.6})
+    >>> Recogniser(trees=10).fit(features, costs).predict(features.head(2)).tolist()
+    ['gp', 'random']
     """
 
     def __init__(self, within: str | None = None, *, trees: int = 100, seed: int = 0) -> None:
@@ -44,6 +56,22 @@ class Recogniser:
     def fit(
         self, features: pd.DataFrame, costs: pd.DataFrame, *, groups: Any = None
     ) -> "Recogniser":
+        """Learn to tell the problems apart. There may be up to 500 for each value of `within`.
+
+        Parameters
+        ----------
+        features : DataFrame
+            It has a row for each case and a column for each feature.
+        costs : DataFrame
+            It has the same index, and a column for each solver. Lower is better.
+        groups : array of shape (rows,), optional
+            The group of each row, such as its instance. With groups, `sharpness` is tuned.
+
+        Returns
+        -------
+        Recogniser
+            This selector, fitted.
+        """
         _, C = training_arrays(features, costs)
         if self._within is not None:
             checks.one_of("column for within,", self._within, list(features.columns))
@@ -58,6 +86,18 @@ class Recogniser:
         return self
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
+        """Choose a solver for each case.
+
+        Parameters
+        ----------
+        features : DataFrame
+            It has a row for each case, with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of str
+            The name of the solver for each row.
+        """
         chosen = self._choices(features[self._features], [self.sharpness])[0]
         return self._solvers.to_numpy()[chosen]
 

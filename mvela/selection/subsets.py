@@ -17,15 +17,21 @@ _TREES = 20
 
 
 class FeatureGroup(NamedTuple):
-    """Columns that come from one calculation, and so are taken or left together.
+    """Features that come from one calculation, so that `pareto_features` takes all or none.
 
     Attributes
     ----------
     columns : list of str
+        The names of the features.
     design : int
-        The size of the design that they need. Groups of the same size share one design.
+        The size of the design that they need. Groups with the same size share one design.
     evaluations : float
-        What they spend beyond it.
+        The number of evaluations that they spend beyond the design.
+
+    Examples
+    --------
+    >>> FeatureGroup(["ela_conv.conv_prob", "ela_conv.lin_prob"], design=100, evaluations=1000)
+    FeatureGroup(columns=['ela_conv.conv_prob', 'ela_conv.lin_prob'], design=100, evaluations=1000)
     """
 
     columns: Sequence[str]
@@ -55,26 +61,48 @@ def pareto_features(
     folds: int = 5,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Search for subsets of feature groups with a low error, few evaluations and few groups.
+    """Search for subsets of features that classify well, cost few evaluations, and are small.
+
+    The search is the multi-objective genetic algorithm of Mersmann et al. (2011).
 
     Parameters
     ----------
-    features, labels, groups, folds
-        As for `held_out_labels`. With several tasks, the error is that of the worst.
+    features : DataFrame
+        It has a row for each case and a column for each feature.
+    labels : array of shape (rows,) or (rows, tasks)
+        The labels to predict. With several tasks, the error is that of the worst task.
     feature_groups : dict of FeatureGroup, optional
-        By name. By default each column is a group that costs nothing.
+        The groups to choose from, by name. By default each column is a group that costs nothing.
+    groups : array of shape (rows,)
+        The group of each row, such as its problem. No group is on both sides of a fold.
     classifier : scikit-learn classifier, optional
-        By default a random forest of 20 trees.
-    budget, runs : int
-        Each of `runs` searches tries `budget` subsets, but at least 20 if there are that many.
+        Its cross-validated error judges a subset. By default it is a random forest of 20 trees.
+    budget : int
+        The number of subsets that each search tries. It tries its first population, of up to 20,
+        in any case.
+    runs : int
+        The number of independent searches, whose results are pooled.
+    folds : int
+        The number of folds. If there are fewer groups, each group is a fold.
     seed : int
+        It fixes the searches, the folds and the default classifier.
 
     Returns
     -------
     DataFrame
-        The subsets that no other one tried dominates, by rising error: their `error`,
-        `evaluations`, number of `groups`, and the tuple of the names `chosen`. The errors were
+        The subsets that no other one tried dominates, by rising error. Each has its `error`, its
+        `evaluations`, its number of `groups`, and the tuple of the names `chosen`. The errors were
         selected for being low, so measure your choice again on fresh cases.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> features = pd.DataFrame({"peaks": [1, 9] * 6, "size": 3})
+    >>> labels, tree = features["peaks"] > 1, DecisionTreeClassifier()
+    >>> pareto_features(features, labels, groups=range(12), classifier=tree, budget=3)
+       error  evaluations  groups    chosen
+    0    0.0          0.0       1  (peaks,)
     """
     from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
     from sklearn.ensemble import RandomForestClassifier

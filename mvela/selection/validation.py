@@ -24,24 +24,47 @@ def cross_validate(
     seed: int = 0,
     n_jobs: int = 1,
 ) -> pd.DataFrame:
-    """Fit copies of a selector on some groups and let them choose for the others.
+    """Fit copies of a selector on some groups of cases, and let them choose for the others.
 
     Parameters
     ----------
-    selector : Selector, GreedyFeatures or scikit-learn estimator
-    features, costs, groups
-        As for `Selector.fit`.
+    selector : Selector, other selector or scikit-learn estimator
+        It is copied, and stays as it is. A scikit-learn classifier learns each case's best solver,
+        and a regressor learns each solver's cost.
+    features : DataFrame
+        It has a row for each case and a column for each feature.
+    costs : DataFrame
+        It has the same index, and a column for each solver. Lower is better.
+    groups : array of shape (rows,)
+        The group of each row, such as its problem. No group is on both sides of a fold.
     charged : DataFrame, optional
-        Like `costs`, but with the price of the features: what a choice costs the selector, and
-        what it learns from. The single and the virtual best solver need no features.
-    folds, seed, n_jobs : int
+        The costs including the price of the features. The selector learns from these and pays them.
+        The single and the virtual best solver need no features, so they pay `costs`.
+    folds : int
+        The number of folds. If there are fewer groups, each group is a fold.
+    seed : int
+        It fixes which groups form each fold.
+    n_jobs : int
+        The number of processes that share the folds.
 
     Returns
     -------
     DataFrame
-        For each case the `choice`, and the cost of that choice (`selector`), of the solver that
-        was best over the training folds (`single_best`) and of the case's best (`virtual_best`).
-        `fell_back` says that the selector found the case unlike those that it knew.
+        It has a row for each case, with the `choice` and three costs: that of the choice
+        (`selector`), of the solver that was best over the training folds (`single_best`), and of
+        the case's own best solver (`virtual_best`). `fell_back` says whether the selector found the
+        case unlike those that it knew.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> import pandas as pd
+    >>> features = pd.DataFrame({"ruggedness": [0.1, 0.9] * 6, "size": 3})
+    >>> costs = pd.DataFrame({"gp": features["ruggedness"], "random": 0.6})
+    >>> cross_validate(DecisionTreeRegressor(), features, costs, groups=[1] * 6 + [2] * 6).head(2)
+       choice  selector  single_best  virtual_best  fell_back
+    0      gp       0.1          0.1           0.1      False
+    1  random       0.6          0.9           0.6      False
     """
     from joblib import Parallel, delayed
 
@@ -74,14 +97,58 @@ def costs_of(solvers: np.ndarray, costs: pd.DataFrame) -> np.ndarray:
 
 
 def gap_closed(outcome: pd.DataFrame) -> float:
-    """The share of the way from the single to the virtual best solver; negative is a loss."""
+    """Compute the share of the gap between the single and the virtual best solver that is closed.
+
+    The single best solver is the best on average. The virtual best is the best of each case.
+
+    Parameters
+    ----------
+    outcome : DataFrame
+        The table that `cross_validate` returns, or any other with the costs of each case in the
+        columns `selector`, `single_best` and `virtual_best`.
+
+    Returns
+    -------
+    float
+        It is 1 for a perfect selector, 0 for one that is as good as the single best solver, and
+        negative for a worse one. It is NaN if there is no gap.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> gap_closed(pd.DataFrame({"selector": [1, 2], "single_best": [1, 5], "virtual_best": 1}))
+    0.75
+    """
     return float(_gap(*outcome[COSTS].mean()))
 
 
 def gap_interval(outcome: pd.DataFrame, problems: Any, seed: int = 0) -> tuple[float, float]:
-    """A 95 % bootstrap interval for `gap_closed`, which draws whole problems.
+    """Compute a 95 % bootstrap interval for the share of the gap that a selector closes.
 
-    It covers the choice of problems, not that of the folds or of the selector's seed.
+    It draws whole problems, so it covers the choice of problems. It does not cover the choice of
+    the folds or of the selector's seed.
+
+    Parameters
+    ----------
+    outcome : DataFrame
+        The table that `cross_validate` returns, or any other with the costs of each case in the
+        columns `selector`, `single_best` and `virtual_best`.
+    problems : array of shape (rows,)
+        The problem of each row.
+    seed : int
+        It fixes the bootstrap samples.
+
+    Returns
+    -------
+    low, high : float
+        The ends of the interval for `gap_closed`. Both are NaN if there is no gap.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> outcome = pd.DataFrame({"selector": [1, 2, 3], "single_best": 5, "virtual_best": 1})
+    >>> gap_interval(outcome, problems=["a", "a", "b"])
+    (0.5, 0.875)
     """
     sums = outcome[COSTS].groupby(group_numbers(problems, len(outcome))).sum().to_numpy()
     gaps = _gap(*resampled_means(sums, seed).T)

@@ -29,12 +29,27 @@ from mvela.nn.generation.targets import (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Generated:
-    """A generated function, and the cloud that its network was fitted to.
+    """A function that `generate` has made, and the cloud of points that it was fitted to.
 
     Attributes
     ----------
-    X, y : ndarray
-        The cloud: points in the unit cube, and values from 0 to 1.
+    X : ndarray of shape (points, dimension)
+        The points of the cloud, in the unit cube.
+    y : ndarray of shape (points,)
+        Their values, from 0 to 1.
+    target : Target
+        The `values` that the features were to have, and the `scales` in which a difference counts.
+    network : TanhNetwork
+        The function itself. Called with points in the unit cube, it returns their values.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problem, _ = mvela.benchmarks.generated("bowl", 2)
+    >>> mvela.nn.generate(mvela.sample(problem, 40, seed=0), evaluations=48).save("bowl.function")
+    >>> function = Generated.load("bowl.function")
+    >>> function.X.shape, list(function.problem.space)
+    ((40, 2), ['x0', 'x1'])
     """
 
     X: np.ndarray
@@ -44,29 +59,60 @@ class Generated:
 
     @property
     def problem(self) -> Problem:
-        """The network on [-5, 5] in each of `x0`, `x1`, ...; its values lie roughly in [0, 1]."""
+        """The function as a problem on [-5, 5] in each parameter, with values from about 0 to 1."""
         space = ConfigurationSpace(dict.fromkeys(self.network.names, (-BOUND, BOUND)))
         return Problem(space, self.network.objective, name="generated", vectorized=True)
 
     @property
     def loss(self) -> float:
-        """The cloud's mean squared miss of the target, in units of the scales."""
+        """The mean squared difference between the cloud's features and the target, scaled."""
         return float(self.target.loss(self._cloud_features()))
 
     def compare(self, *, designs: int = 15, seed: int = 0) -> pd.DataFrame:
-        """Return the features of the `target`, the `cloud`, and the `network` on new designs."""
+        """Show how well the function has met its target, also on points that it was not fitted to.
+
+        Parameters
+        ----------
+        designs : int
+            The number of new designs on which the function is measured.
+        seed : int
+            It fixes those designs.
+
+        Returns
+        -------
+        DataFrame
+            It has a row for each feature, with the `target`, the value of the `cloud`, and the
+            median of the `network` over the new designs.
+        """
         fresh = generation_features(self.problem, points=len(self.y), designs=designs, seed=seed)
         columns = {"target": self.target.values, "cloud": self._cloud_features(), "network": fresh}
         return pd.DataFrame(columns, list(FEATURES))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write all of it as a safetensors file, with a format version."""
+        """Write the function, its cloud and its target as a safetensors file, which `load` reads.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. An existing one is replaced.
+        """
         header = {name: vector.tolist() for name, vector in vars(self.target).items()}
         storage.write(path, "Generated", header, {"X": self.X, "y": self.y, **vars(self.network)})
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Generated":
-        """Read a saved function. One from a newer mvela is refused."""
+        """Read a saved function. Nothing in the file is run, and a newer format is refused.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` has written.
+
+        Returns
+        -------
+        Generated
+            The function as it was saved.
+        """
         with storage.reading(path, "Generated") as (header, arrays):
             network = TanhNetwork(*(arrays[field.name] for field in fields(TanhNetwork)))
             if network(arrays["X"]).shape != arrays["y"].shape:
@@ -94,25 +140,45 @@ def generate(
     tolerance: float = 3e-5,
     seed: int = 0,
 ) -> Generated:
-    """Make a function that has the landscape features of a sample, or given ones.
+    """Make a cheap function that has the landscape features of a sample, or given ones.
 
     CMA-ES moves the values of a cloud of points until the cloud, and the network fitted to it, have
-    those features. Not every vector can be reached: look at the result's `loss` and `compare()`.
+    those features (after Prager et al. 2023). Not every target can be reached, so look at the
+    result's `loss` and `compare()`. This needs the extra `nn`.
 
     Parameters
     ----------
     target : Sample or mapping
-        A mapping holds the eight features of `generation_features`. One that is NaN is left free.
-    dimension : int
-        Up to 20. For a sample it is by default the number of its parameters.
+        The sample to imitate, or values for the eight features of `generation_features`. A feature
+        that is NaN is left free.
+    dimension : int, optional
+        The number of parameters, up to 20. It must be given with a mapping. For a sample it is by
+        default the number of the sample's parameters.
     points : int, optional
-        Of the cloud, from 20 to 2,500. Features depend on it, so for a sample it is by default the
-        number of successful trials; otherwise it is 250 a dimension.
+        The size of the cloud, from 20 to 2,500. Features depend on it, so for a sample it is by
+        default the number of successful trials. Otherwise it is 250 for each dimension.
     scales : mapping, optional
-        The unit in which each feature's miss counts, such as its range over a suite.
-    evaluations, tolerance
-        The search ends after this many clouds, or at this loss.
+        The unit in which each feature's difference from the target counts. By default it is about
+        the feature's range over the BBOB functions.
+    evaluations : int
+        The largest number of clouds that the search tries.
+    tolerance : float
+        The search ends early once its loss is this low.
     seed : int
+        The same seed gives the same function.
+
+    Returns
+    -------
+    Generated
+        The function. Its `problem` can be sampled and optimised like any other.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problem, _ = mvela.benchmarks.generated("bowl", 2)
+    >>> function = generate(mvela.sample(problem, 40, seed=0), evaluations=48)  # a short search
+    >>> function.compare(designs=1).columns.tolist()
+    ['target', 'cloud', 'network']
     """
     if isinstance(target, Sample):
         trials = int(np.count_nonzero(~target.failed))

@@ -32,19 +32,35 @@ def sparse_targets(
     Parameters
     ----------
     suite : DataFrame
-        The `generation_features` of each of the suite's problems, one problem a row.
-    dimension, points
-        As for `generate`, and as the suite was measured.
+        It has a row for each of the suite's problems, with that problem's `generation_features`.
+    dimension : int
+        The number of parameters of the suite's problems, up to 20.
     count : int
+        The number of targets to find.
+    points : int, optional
+        The size of the designs on which the suite was measured. By default it is 250 for each
+        parameter, but at most 2,500.
     reach : float
         How far outside the suite's range a feature may lie, as a share of that range.
-    candidates, seed : int
+    candidates : int
+        The number of random functions to choose from.
+    seed : int
+        It fixes those functions.
 
     Returns
     -------
     DataFrame
-        One target a row. Its `distance` is to the nearest problem or earlier target, with each
-        feature in units of its range over the suite.
+        It has a row for each target, with the eight features and a `distance`. That is to the
+        nearest problem or earlier target, with each feature in units of its range over the suite.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> import pandas as pd
+    >>> problems = [mvela.benchmarks.bbob(function, 2) for function in (1, 5, 8, 21, 23)]
+    >>> suite = pd.DataFrame(mvela.nn.generation_features(p, points=50) for p in problems)
+    >>> sparse_targets(suite, 2, count=3, points=50, reach=1, candidates=50).shape
+    (3, 9)
     """
     known = _checked_suite(suite)
     checks.whole_number("count", count, 1)

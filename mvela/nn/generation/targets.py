@@ -50,10 +50,33 @@ class Target:
 def generation_features(
     source: Problem | Sample, *, points: int | None = None, designs: int = 15, seed: int = 0
 ) -> pd.Series:
-    """Return the eight features that `generate` matches.
+    """Measure the eight landscape features that `generate` matches.
 
-    For a problem they are the medians over `designs` Latin hypercubes of `points` points, by
-    default 250 a parameter but at most 2,500.
+    Parameters
+    ----------
+    source : Problem or Sample
+        A sample is measured as it is. A problem is evaluated on several Latin hypercube designs,
+        and each feature is the median over those.
+    points : int, optional
+        The size of each design. By default it is 250 for each parameter, but at most 2,500.
+    designs : int
+        The number of designs.
+    seed : int
+        It fixes the designs.
+
+    Returns
+    -------
+    Series
+        The value of each feature under its name, or NaN where it is undefined.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> line = mvela.Problem(ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: config["x"])
+    >>> features = generation_features(line, points=30, designs=3)
+    >>> len(features), float(features["ela_meta.lin_simple.adj_r2"].round(3))
+    (8, 1.0)
     """
     if isinstance(source, Sample):
         return pd.Series(dict(analyze(source, sets=FEATURES)))
@@ -66,7 +89,31 @@ def generation_features(
 
 
 def generation_loss(features: Vector, target: Vector, scales: Vector | None = None) -> float:
-    """Return the mean squared difference of two feature vectors, in the units of `generate`."""
+    """Measure how far a function's features lie from a target, as `generate` does.
+
+    Parameters
+    ----------
+    features : mapping
+        The eight features that `generation_features` gives. One that is NaN misses by its scale.
+    target : mapping
+        The values that they should have. One that is NaN is left out.
+    scales : mapping, optional
+        The unit in which each feature's difference counts. By default it is about the feature's
+        range over the BBOB functions.
+
+    Returns
+    -------
+    float
+        The mean of the squared differences, each in its unit.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problem, _ = mvela.benchmarks.generated("bowl", 2)
+    >>> target = mvela.nn.generation_features(mvela.sample(problem, 50, seed=0))
+    >>> round(generation_loss(target + 1, target, scales=dict.fromkeys(target.index, 2)), 2)
+    0.25
+    """
     return float(Target.of(target, scales).loss(_vector("features", features)))
 
 
