@@ -10,10 +10,15 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """The nodes of all trees, end to end. A leaf has the children -1."""
+    """The nodes of all trees, end to end, numbered so that children follow their parent.
+
+    A row starts at a tree's root. At each node it goes to the first child if its value in the
+    node's column is at most the threshold, and else to the second. It ends at a leaf, whose
+    children are -1, and whose values are the tree's prediction.
+    """
 
     roots: np.ndarray  # (trees,)
-    children: np.ndarray  # (nodes, 2): for values up to the threshold, and above it
+    children: np.ndarray  # (nodes, 2)
     columns: np.ndarray  # (nodes,)
     thresholds: np.ndarray  # (nodes,)
     values: np.ndarray  # (nodes, outputs)
@@ -25,6 +30,8 @@ class Forest:
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
         children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in trees])
+        # Each tree numbers its nodes from 0, so its children are shifted by its root. A leaf has a
+        # negative column in scikit-learn, and gets 0 here so that every index is valid.
         return cls(
             roots=roots,
             children=np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None]),
@@ -34,12 +41,16 @@ class Forest:
         )
 
     def is_sound(self, inputs: int, outputs: int) -> bool:
-        """Whether every path stays in the arrays and ends, which the kernel does not check."""
+        """Whether every path stays within the arrays and ends at a leaf.
+
+        The compiled descent checks no index, so a forest from a file must pass this first.
+        """
         nodes = len(self.thresholds)
         shapes = (self.children.shape, self.columns.shape, self.thresholds.shape, self.values.shape)
         kinds = "".join(array.dtype.kind for array in vars(self).values())
         if shapes != ((nodes, 2), (nodes,), (nodes,), (nodes, outputs)) or kinds != "iiiff":
             return False
+        # A path that only ever moves to later nodes cannot run in a circle.
         onward = (self.children > np.arange(nodes)[:, None]) & (self.children < nodes)
         return bool(
             self.roots.ndim == 1
@@ -67,10 +78,17 @@ def extra_trees(
     bootstrap: bool = False,
     **settings: Any,
 ) -> tuple[Forest, np.ndarray]:
-    """scikit-learn's `ExtraTreesRegressor`, and how often each tree drew each row.
+    """Fit extremely randomised trees (Geurts et al. 2006).
 
-    The trees are fitted one by one, since on small tables the ensemble spends most of its time on
-    cloning and checking them.
+    They are the very trees of scikit-learn's `ExtraTreesRegressor` with this seed and these
+    settings. They are fitted one by one, since on small tables the ensemble spends most of its time
+    on cloning and checking them.
+
+    Returns
+    -------
+    forest : Forest
+    draws : ndarray of shape (rows, trees)
+        How often each row is in each tree's bootstrap sample; 1 throughout without `bootstrap`.
     """
     from sklearn import config_context
     from sklearn.tree import ExtraTreeRegressor
@@ -78,22 +96,27 @@ def extra_trees(
     X, y = np.asarray(X, dtype=np.float32), np.reshape(y, (len(X), -1))
     state, draws, grown = np.random.RandomState(seed), np.ones((trees, len(X))), []
     with config_context(skip_parameter_validation=True):
-        for weights, own in zip(draws, state.randint(2**31 - 1, size=trees), strict=True):
+        # As in the ensemble, each tree has a seed that starts both its sample and its splits.
+        for weights, tree_seed in zip(draws, state.randint(2**31 - 1, size=trees), strict=True):
             if bootstrap:
-                state.seed(own)
+                state.seed(tree_seed)
                 weights[:] = np.bincount(state.randint(len(X), size=len(X)), minlength=len(X))
-            state.seed(own)
+            state.seed(tree_seed)
             tree = ExtraTreeRegressor(random_state=state, **settings)
             grown.append(tree.fit(X, y, weights if bootstrap else None, check_input=False))
     return Forest.from_sklearn(grown), draws.T
 
 
 class BaggedForest:
-    """Extremely randomised trees on bootstrap samples, judged on the rows that a tree lacks."""
+    """Extremely randomised trees on bootstrap samples, with out-of-bag predictions.
+
+    A row is out of bag for the trees that did not draw it, about 37 % of them. `held_out` is their
+    mean prediction for each training row, which judges the forest without a second fit.
+    """
 
     def __init__(self, X: np.ndarray, y: np.ndarray, trees: int, seed: int | None) -> None:
         self._forest, draws = extra_trees(X, y, trees, seed, bootstrap=True, min_samples_leaf=2)
-        self._unseen = draws == 0
+        self._out_of_bag = draws == 0
         self.held_out = self.predict_unseen(X, slice(None))
 
     def predict_each(self, X: np.ndarray) -> np.ndarray:
@@ -101,8 +124,12 @@ class BaggedForest:
         return self._forest.predict_each(X)[:, :, 0]
 
     def predict_unseen(self, X: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-        """Predict each row of X by the trees that lack the matching one of the training `rows`."""
-        unseen = self._unseen[rows]
+        """Predict row i of X by the trees for which the training row `rows[i]` is out of bag.
+
+        So a changed copy of a training row is predicted by trees that do not know the original.
+        If every tree drew that row, the prediction is 0.
+        """
+        unseen = self._out_of_bag[rows]
         return (self.predict_each(X) * unseen).sum(axis=1) / unseen.sum(axis=1).clip(min=1)
 
 
@@ -114,6 +141,7 @@ def _descend(
     columns: np.ndarray,
     thresholds: np.ndarray,
 ) -> np.ndarray:
+    """Return the leaf that each row reaches in each tree, shape (rows, trees)."""
     leaves = np.empty((len(X), len(roots)), dtype=np.int64)
     for tree in range(len(roots)):
         for row in range(len(X)):

@@ -1,4 +1,26 @@
-"""Gaussian-process regression with a Matérn 5/2 kernel, automatic relevance and learned noise."""
+"""Gaussian-process regression with a Matérn 5/2 kernel, automatic relevance and learned noise.
+
+Notation, for n training points and d columns:
+
+    X        (n, d)  the training points, with columns about 1 wide
+    y        (n,)    their values, standardised
+    groups   (d,)    the parameter of each column; the columns of one parameter share a length scale
+    z        (d,)    a point with each column divided by its length scale
+    r                the scaled distance of two points, sqrt(5) |z - z'|
+    e(x)     (3 d,)  cosine waves of each column of a point; see `_additive_basis`
+    K        (n, n)  the covariance of the observed values
+    L        (n, n)  its lower Cholesky factor, so that K = L L^T; `whitener` is the inverse of L
+    alpha    (n,)    K^-1 (y - mean), which the code calls `weights`
+
+The model is y = mean + f(x) + an independent error with the variance `noise`. The constant mean has
+a standard normal prior, and f has the covariance
+
+    k(x, x') = signal (1 + r + r^2 / 3) exp(-r) + e(x) . e(x').
+
+The second term is optional. It adds a smooth effect of each column alone, which few points suffice
+to learn. The formulas follow Rasmussen and Williams (2006), Gaussian Processes for Machine
+Learning, chapters 2 and 5.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,15 +29,14 @@ import numpy as np
 from scipy import optimize
 from scipy.linalg import lapack
 
-# Centres and widths of the normal priors on the logs. The length grows with the root of the number
-# of parameters, as distances do (Hvarfner et al. 2024).
-_LENGTH, _SIGNAL, _NOISE = (math.log(0.5), 1.0), (0.0, 1.0), (-6.0, 2.0)
+# The centre and the width of the normal prior on the logarithm of each hyperparameter.
+_LENGTH_PRIOR, _SIGNAL_PRIOR, _NOISE_PRIOR = (math.log(0.5), 1.0), (0.0, 1.0), (-6.0, 2.0)
 _ITERATIONS = 15
 _BOUNDS = (-4.0, 4.0), (-3.0, 5.0), (-13.0, 1.0)  # of the logs of lengths, signal and noise
 
 
 class Hyper(NamedTuple):
-    """Each group's length scale, and the variances of signal and noise."""
+    """The length scale of each group of columns, and the variances of the signal and the noise."""
 
     lengths: np.ndarray
     signal: float
@@ -27,14 +48,14 @@ class Hyper(NamedTuple):
 
     @property
     def logs(self) -> np.ndarray:
+        """The vector in which they are optimised: the logarithms of all, in the order above."""
         return np.log([*self.lengths, self.signal, self.noise])
 
 
 class GaussianProcess:
-    """The posterior, given standardised values. Columns of one group share a length scale.
+    """The posterior of the model, given its hyperparameters.
 
-    `additive` is the size of an added, smooth effect of each column alone, which few points
-    suffice to learn.
+    `additive` is about the standard deviation of the additive term; at 0 there is none.
     """
 
     def __init__(
@@ -42,37 +63,48 @@ class GaussianProcess:
     ) -> None:
         self.hyper, self._scales = hyper, 1 / hyper.lengths[groups]
         self._X, self._y = X * self._scales, y
-        self._additive, self._effects = additive, _effects(X, len(hyper.lengths), additive)
+        self._additive, self._basis = additive, _additive_basis(X, len(hyper.lengths), additive)
         covariance = self._covariance(X)[0]
         self._whitener = lapack.dtrtri(_cholesky(covariance, hyper.noise), lower=True)[0]
+        # The posterior of the constant is centred at 1 . K^-1 y / (1 . K^-1 1 + 1). The last 1 is
+        # the precision of its prior. `ones` is L^-1 1, and `values` is L^-1 y.
         ones, values = self._whitener.sum(axis=1), self._whitener @ y
         self.mean = ones @ values / (ones @ ones + 1)
         self._weights = (values - self.mean * ones) @ self._whitener
 
     def predict(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the standard deviation of the function, without the noise."""
+        """Return the mean and the standard deviation of the function at each row, without noise.
+
+        With c the covariances of a point x with the training points, the mean is
+        `self.mean` + c . alpha, and the variance is k(x, x) - |L^-1 c|^2. The variance takes the
+        constant mean as known.
+        """
         cross, prior = self._covariance(X)
         whitened = cross @ self._whitener.T
         variance = prior - np.einsum("ij,ij->i", whitened, whitened)
         return self.mean + cross @ self._weights, np.sqrt(np.maximum(variance, 1e-12))
 
     def predict_mean(self, X: np.ndarray) -> np.ndarray:
+        """Return the mean alone, which takes n operations a row instead of n^2."""
         return self.mean + self._covariance(X)[0] @ self._weights
 
     def fitted(self) -> np.ndarray:
-        """The mean at the training points."""
+        """Return the mean at the training points, which simplifies to y - noise alpha."""
         return self._y - self.hyper.noise * self._weights
 
     def leave_one_out(self) -> np.ndarray:
-        """Each training value as predicted from the others, at the same hyperparameters."""
+        """Predict each training value from the others, as y_i - alpha_i / (K^-1)_ii.
+
+        The hyperparameters and the constant mean stay those of all points.
+        """
         return self._y - self._weights / np.einsum("ij,ij->j", self._whitener, self._whitener)
 
     def _covariance(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """With the training points, and of each row with itself."""
-        effects, signal = _effects(X, len(self.hyper.lengths), self._additive), self.hyper.signal
-        cross = signal * _matern(_distances(X * self._scales, self._X))
-        cross += effects @ self._effects.T
-        return cross, signal + np.einsum("ij,ij->i", effects, effects)
+        """Return k between each row and each training point, and between each row and itself."""
+        basis = _additive_basis(X, len(self.hyper.lengths), self._additive)
+        cross = self.hyper.signal * _matern(_distances(X * self._scales, self._X))
+        cross += basis @ self._basis.T
+        return cross, self.hyper.signal + np.einsum("ij,ij->i", basis, basis)
 
 
 def fit_hyper(
@@ -82,17 +114,22 @@ def fit_hyper(
     start: Hyper | None = None,
     additive: float = 0.0,
 ) -> Hyper:
-    """The most probable hyperparameters under log-normal priors, for columns about 1 wide."""
+    """Find the most probable hyperparameters under log-normal priors.
+
+    The search is short, and begins at `start` or else at the centres of the priors.
+    """
     count = groups.max() + 1
-    centres, widths = np.transpose([_LENGTH] * count + [_SIGNAL, _NOISE])
+    centres, widths = np.transpose([_LENGTH_PRIOR] * count + [_SIGNAL_PRIOR, _NOISE_PRIOR])
+    # Distances grow with the root of the number of parameters, so the expected length scale does
+    # too (Hvarfner et al. 2024).
     centres[:count] += math.log(count) / 2
-    effects = _effects(X, count, additive)
-    fixed = 1 + effects @ effects.T
+    basis = _additive_basis(X, count, additive)
+    fixed = 1 + basis @ basis.T  # the covariance of the constant mean and of the additive term
 
     def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
         loss, gradient = negative_log_likelihood(X, y, groups, Hyper.from_logs(logs), fixed)
-        away = (logs - centres) / widths
-        return loss + away @ away / 2, gradient + away / widths
+        z_scores = (logs - centres) / widths  # each prior adds half of its square to the loss
+        return loss + z_scores @ z_scores / 2, gradient + z_scores / widths
 
     found = optimize.minimize(
         objective,
@@ -108,44 +145,63 @@ def fit_hyper(
 def negative_log_likelihood(
     X: np.ndarray, y: np.ndarray, groups: np.ndarray, hyper: Hyper, fixed: np.ndarray | float = 1
 ) -> tuple[float, np.ndarray]:
-    """Up to a constant, and its gradient by `Hyper.logs`.
+    """Return the negative log marginal likelihood, and its gradient by `Hyper.logs`.
 
-    `fixed` is the covariance that is not tuned; 1 is that of a mean with a standard normal prior.
+    Here K = C + fixed + noise I, where C is the Matérn term and `fixed` is the covariance that is
+    not tuned. Its default, 1, integrates the constant mean out, so alpha = K^-1 y. Up to a
+    constant,
+
+        loss = y . alpha / 2 + sum_i log L_ii.
+
+    Its derivative by the entries of K is the matrix S = (K^-1 - alpha alpha^T) / 2, so that by any
+    hyperparameter t is sum_ij S_ij dK_ij / dt. The derivatives of K are
+
+        by log signal:             C
+        by log noise:              noise I
+        by log length of column c: 5 C_ij (1 + r_ij) / (3 + 3 r_ij + r_ij^2) (z_ic - z_jc)^2.
+
+    The derivative by a group's length scale is the sum of those of its columns.
     """
     scaled = X / hyper.lengths[groups]
     r = _distances(scaled, scaled)
-    covariance = hyper.signal * _matern(r)
+    covariance = hyper.signal * _matern(r)  # C
     lower = _cholesky(covariance + fixed, hyper.noise)
     whitener = lapack.dtrtri(lower, lower=True)[0]
     inverse = whitener.T @ whitener
     weights = inverse @ y
-    sensitivity = (inverse - np.outer(weights, weights)) / 2  # of the loss to each covariance
+    sensitivity = (inverse - np.outer(weights, weights)) / 2  # S
+    # With G for the symmetric `slopes`, the derivative for column c is 5 sum_ij G_ij (z_i - z_j)^2.
+    # That equals 10 (sum_ij G_ij z_j^2 - z . G z), which needs no array of shape (n, n, d).
     slopes = sensitivity * covariance * (1 + r) / (3 + r * (3 + r))
     by_column = 10 * (
         slopes.sum(axis=0) @ scaled**2 - np.einsum("ij,ij->j", scaled, slopes @ scaled)
     )
-    others = np.vdot(sensitivity, covariance), hyper.noise * np.trace(sensitivity)
+    by_signal_and_noise = np.vdot(sensitivity, covariance), hyper.noise * np.trace(sensitivity)
     loss = y @ weights / 2 + np.log(lower.diagonal()).sum()
-    return loss, np.append(np.bincount(groups, by_column), others)
+    return loss, np.append(np.bincount(groups, by_column), by_signal_and_noise)
 
 
-def _effects(X: np.ndarray, parameters: int, additive: float) -> np.ndarray:
-    """cos(k pi x) / k of each column for k = 1, 2, 3, with a deviation near `additive` in all."""
+def _additive_basis(X: np.ndarray, parameters: int, additive: float) -> np.ndarray:
+    """Return e(x) for each row: cos(k pi x) / k of each column, for k = 1, 2 and 3.
+
+    They are scaled so that the additive term has a standard deviation near `additive`.
+    """
     first = np.cos(np.pi * X) if additive else X[:, :0]
-    square = first * first
+    square = first * first  # the formulas for multiple angles save two more cosines
     waves = np.concatenate([first, square - 1 / 2, first * (4 / 3 * square - 1)], axis=1)
     return waves * (additive / math.sqrt(parameters))
 
 
 def _distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """Euclidean, times the root of 5."""
+    """Return r for each row of A and each of B, through |a - b|^2 = |a|^2 + |b|^2 - 2 a . b."""
     squares = A @ (-10 * B.T)
     squares += 5 * np.einsum("ij,ij->i", A, A)[:, None]
     squares += 5 * np.einsum("ij,ij->i", B, B)
-    return np.sqrt(np.abs(squares, out=squares), out=squares)
+    return np.sqrt(np.abs(squares, out=squares), out=squares)  # rounding can give less than 0
 
 
 def _matern(r: np.ndarray) -> np.ndarray:
+    """Return (1 + r + r^2 / 3) exp(-r). Working in place saves temporary matrices."""
     values = r / 3
     values += 1
     values *= r
