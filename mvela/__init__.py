@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from mvela.core.importing import lazy_name
-
-__version__ = "0.3.0"
+from mvela.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mvela import analysis, benchmarks, features, integrations, report, solvers, study

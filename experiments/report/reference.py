@@ -7,10 +7,10 @@ from collections import defaultdict
 import numpy as np
 
 import mvela
+from mvela.analysis.evidence import REFERENCE_FILE
+from mvela.analysis.survey import Survey
 from mvela.benchmarks import yahpo, yahpo_instances
-from mvela.report.evidence import REFERENCE_FILE
 from mvela.report.findings import findings_of
-from mvela.report.survey import Survey
 
 PROBLEMS = {"rbv2_rpart": 20, "rbv2_xgboost": 20, "lcbench": 20, "iaml_glmnet": 4}
 SIZES = (30, 100, 300, 1000)

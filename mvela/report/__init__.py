@@ -1,6 +1,6 @@
 """Plain-language findings about a sample, its plots, and one self-contained HTML page."""
 
-from mvela.report.evidence import Finding, Measure
+from mvela.analysis.evidence import Measure
 from mvela.report.explanation import Report, explain
 from mvela.report.feature_plots import (
     plot_barrier_tree,
@@ -8,6 +8,7 @@ from mvela.report.feature_plots import (
     plot_information_content,
     plot_optima_network,
 )
+from mvela.report.finding import Finding
 from mvela.report.plots import (
     plot_effect,
     plot_hierarchy,

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mvela.analysis.evidence import HUGE
 from mvela.core.samples import Sample
 from mvela.core.space import Choice, Parameter
 from mvela.core.text import printable, shortened
-from mvela.report.evidence import HUGE
 from mvela.report.wording import objective_of, shown
 
 if TYPE_CHECKING:

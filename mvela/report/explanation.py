@@ -6,15 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from mvela.analysis.evidence import Measure
+from mvela.analysis.survey import Survey
 from mvela.core import checks
 from mvela.core.samples import Sample
 from mvela.core.text import without_nan
 from mvela.report import wording
-from mvela.report.advice import Advice, advise
-from mvela.report.evidence import Finding, Measure
+from mvela.report.finding import Finding
 from mvela.report.findings import findings_and_cautions
-from mvela.report.survey import Survey
 from mvela.selection import Selector
+from mvela.selection.advice import Advice, advise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,13 +41,13 @@ class Report:
     advice: Advice
 
     def __repr__(self) -> str:
-        return wording.as_text(self)
+        return wording.as_text(self.sample, self.findings.values(), self.cautions, self.advice)
 
     def to_html(self) -> str:
         """Return one page with its plots embedded; it needs no server, script or network."""
         from mvela.report.page import as_html
 
-        return as_html(self)
+        return as_html(self.sample, self.importance, report=self)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the page."""
@@ -102,6 +103,6 @@ def explain(
         sample,
         {finding.topic: finding for finding in findings},
         tuple(cautions),
-        tuple(survey.surrogate.importance) if survey.has_signal else (),
+        tuple(survey.forest.importance) if survey.has_signal else (),
         advise(survey, budget, selector),
     )

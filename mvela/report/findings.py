@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from mvela.analysis.evenness import unevenly_sampled
+from mvela.analysis.evidence import Measure
+from mvela.analysis.survey import MIN_TRIALS, Survey
 from mvela.core.text import counted, listing
 from mvela.report import drivers, outcomes, resemblance, shape
-from mvela.report.evidence import Finding, Measure
-from mvela.report.survey import MIN_TRIALS, Survey
+from mvela.report.finding import Finding
 
 _TRIALS_PER_PARAMETER = 10
 _BY_DISTANCE = ("ic.", "nbc.", "disp.")

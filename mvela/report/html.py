@@ -11,8 +11,8 @@ import jinja2
 from matplotlib import style
 from matplotlib.figure import Figure
 
-import mvela
 from mvela.core.text import printable
+from mvela.core.version import __version__
 from mvela.report.axes import SIZE
 
 # The browser sets the text, so that it shows every script; the salt makes the page repeatable.
@@ -28,7 +28,7 @@ def rendered(template: str, **content: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template(template).render(version=mvela.__version__, **content)
+    return environment.get_template(template).render(version=__version__, **content)
 
 
 def drawn(draw: Callable[[Figure], Any]) -> str:

@@ -1,23 +1,17 @@
 """Findings on the values themselves: plateaus, noise and failures."""
 
-import math
-from collections.abc import Iterator
-
 import numpy as np
-from scipy.stats import hypergeom
 
-from mvela.core.samples import Sample
+from mvela.analysis.evidence import share_of
+from mvela.analysis.outcomes import noise_in_repeats, region_of_failures
+from mvela.analysis.survey import Survey
 from mvela.core.text import counted
 from mvela.readers.assembly import UNPLACED
-from mvela.report.evidence import HUGE, Finding, Measure, bootstrap, share_of
-from mvela.report.survey import Survey
+from mvela.report.finding import Finding
 
 _PLATEAU, _MIN_ON_PLATEAU = 0.1, 5
 _MIN_REPEATS = 4
 _LOUD = 0.1  # the share of the variance from which noise is called high
-_FALSE_ALARMS = 0.01
-_CUT_WEIGHT = 0.85  # the best of many cuts looks better than it is
-_CUTS = np.linspace(0.025, 0.975, 39)
 
 
 def plateaus(survey: Survey) -> Finding:
@@ -40,31 +34,20 @@ def plateaus(survey: Survey) -> Finding:
 
 def noise(survey: Survey) -> Finding:
     sample = survey.sample
-    runs = [np.clip(values, -HUGE, HUGE) for values in sample.source.runs] if sample.source else []
-    repeated = [values for values in runs if len(values) > 1]
-    if (repeats := sum(len(values) - 1 for values in repeated)) < _MIN_REPEATS:
+    counts = [len(values) for values in sample.source.runs] if sample.source else []
+    if (repeats := sum(counts) - len(counts)) < _MIN_REPEATS:
         text = (
             f"Telling noise from ruggedness takes {_MIN_REPEATS} repeated runs, and there are "
             f"{repeats}. Run a few of the best settings again with other seeds."
         )
         return Finding("Noise", "unknown", text)
-    gaps = [values - values[0] for values in repeated]  # exactly 0 where the values are equal
-    squares = np.concatenate([(g - g.mean()) ** 2 * len(g) / (len(g) - 1) for g in gaps])
-    variance, draws = bootstrap(lambda rows: squares[rows].mean(), len(squares), survey.rng())
-    total = np.nanvar(np.concatenate(runs), ddof=1) or 1.0
-    meaning = "share of variance within repeats"
-    shares = np.minimum(np.append(draws, variance) / total, 1)
-    share = Measure.from_draws("repeats.variance_share", meaning, shares[-1], shares[:-1])
-    if variance == 0:
+    share, spread, rivals = noise_in_repeats(sample, survey.rng())
+    if spread == 0:
         text = f"All {repeats:,} repeated runs gave the same value again."
         return Finding("Noise", "none", text, (share,))
-    spread = math.sqrt(variance)
-    text = (
-        f"Repeats of {counted(len(repeated), 'setting')} have a standard deviation of {spread:.3g}."
-    )
-    counts, best = np.array([len(values) for values in runs]), np.nanargmin(sample.costs)
-    errors = spread * np.sqrt(1 / counts + 1 / counts[best])
-    if rivals := int((sample.costs <= sample.costs[best] + 2 * errors).sum()) - 1:
+    settings = counted(sum(count > 1 for count in counts), "setting")
+    text = f"Repeats of {settings} have a standard deviation of {spread:.3g}."
+    if rivals:
         text += (
             f" The best is no clear winner: noise covers its lead over {counted(rivals, 'other')}."
         )
@@ -81,34 +64,11 @@ def failures(survey: Survey) -> Finding | None:
         return None
     overall = share_of("failures.share", "share of trials that failed", failed, rng)
     text = f"{count:,} of {len(sample):,} trials failed."
-    best, tested = (0.0, "", failed), 0
-    for label, inside, weight in _regions(sample):
-        size = int(inside.sum())
-        if 0 < size < len(sample):
-            excess = failed[inside].sum() - size * overall.value
-            score, tested = weight * excess / math.sqrt(size * (len(sample) - size)), tested + 1
-            best = (score, label, inside) if score > best[0] else best
-    score, label, inside = best
-    chance = hypergeom.sf(failed[inside].sum() - 1, len(sample), count, inside.sum())
-    if score == 0 or chance * tested > _FALSE_ALARMS:
+    if (region := region_of_failures(sample)) is None:
         return Finding(
             "Failures", "no pattern", f"{text} No single parameter explains it.", (overall,)
         )
+    label, inside = region
     within = share_of("failures.share_inside", f"the same where {label}", failed[inside], rng)
     text += f" Where {label}, {within.value:.0%} fail; elsewhere {failed[~inside].mean():.0%} do."
     return Finding("Failures", f"mostly where {label}", text, (overall, within))
-
-
-def _regions(sample: Sample) -> Iterator[tuple[str, np.ndarray, float]]:
-    """Each choice of a categorical, and each side of some cuts through any other parameter."""
-    for parameter, codes in zip(sample.layout.parameters, sample.masked.T, strict=True):
-        active, name = codes[~np.isnan(codes)], parameter.name
-        if not parameter.ordered:
-            for code in np.unique(active):
-                yield f"{name} = {parameter.decode(code)}", codes == code, 1.0
-        elif len(active):
-            for code in np.unique(np.quantile(active, _CUTS, method="nearest")).tolist():
-                value = parameter.decode(code)
-                shown = f"{value:.3g}" if isinstance(value, float) else value
-                yield f"{name} >= {shown}", codes >= code, _CUT_WEIGHT
-                yield f"{name} <= {shown}", codes <= code, _CUT_WEIGHT

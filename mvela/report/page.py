@@ -1,40 +1,41 @@
 """A report as one HTML page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from mvela.analysis.evidence import Measure
+from mvela.core.samples import Sample
 from mvela.report import plots, wording
 from mvela.report.html import drawn, rendered
-
-if TYPE_CHECKING:
-    from mvela.report.explanation import Report
 
 _EFFECTS = 4
 
 
-def as_html(report: "Report") -> str:
-    sample = report.sample
+def as_html(sample: Sample, importance: Sequence[Measure], **content: Any) -> str:
+    """Draw the plots of a sample, and fill the page with them and with the other content."""
+    figures = _figures(sample, importance)
     return rendered(
         "page.html",
-        report=report,
         sample=sample,
         title=Path(sample.source.name).name if sample.source else "A sample of trials",
-        figures=[(title, about, _drawn(plot)) for title, about, plot in _figures(report)],
+        figures=[(title, about, _drawn(plot)) for title, about, plot in figures],
         wording=wording,
+        **content,
     )
 
 
-def _figures(report: "Report") -> Iterator[tuple[str, str, Callable[..., Any]]]:
-    sample = report.sample
+def _figures(
+    sample: Sample, importance: Sequence[Measure]
+) -> Iterator[tuple[str, str, Callable[..., Any]]]:
     varying = [parameter.name for parameter in sample.layout.parameters if parameter.size > 1]
-    names = [measure.name for measure in report.importance] or varying
-    which = "most important" if report.importance else "first"
+    names = [measure.name for measure in importance] or varying
+    which = "most important" if importance else "first"
     yield "Progress", "Each trial in the order of evaluation.", partial(plots.plot_progress, sample)
-    if report.importance:
+    if importance:
         about = "How much the forest's predictions suffer when a parameter is shuffled."
-        yield "Importance", about, partial(plots.plot_importance, sample, report.importance)
+        yield "Importance", about, partial(plots.plot_importance, sample, importance)
     if len(names) > 1:
         about = f"The trials over the two {which} parameters, coloured by rank."
         yield "Map", about, partial(plots.plot_map, sample, names[:2])

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mvela.analysis.evidence import Measure
+from mvela.analysis.rank_forest import RankForest, ranks_of
 from mvela.core import checks
 from mvela.core.samples import Sample
 from mvela.core.space import Choice
 from mvela.core.text import listing
 from mvela.report.axes import BLUE, GREY, ORANGE, RED, heights, label, prepared, spread
-from mvela.report.evidence import Measure
-from mvela.report.surrogate import Surrogate, ranks_of
 from mvela.report.wording import condition_of
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def plot_importance(
 ) -> "Axes":
     """The most important parameters with their intervals; `importance` reuses a report's."""
     ax = prepared(ax)
-    top = (importance or Surrogate(sample).importance)[:_MOST_BARS]
+    top = (importance or RankForest(sample).importance)[:_MOST_BARS]
     shares, lows, highs = 100 * np.array([(m.value, m.low, m.high) for m in top]).reshape(-1, 3).T
     ax.barh(range(len(top)), shares, 0.6, xerr=[shares - lows, highs - shares], color=BLUE)
     ax.set_yticks(range(len(top)), [label(measure.name, 30) for measure in top])
@@ -100,7 +100,7 @@ def plot_map(
     sample: Sample, names: Sequence[str] | None = None, *, ax: "Axes | None" = None
 ) -> "Axes":
     """The trials over two parameters, by default the most important, coloured by their rank."""
-    names = names or [measure.name for measure in Surrogate(sample).importance[:2]]
+    names = names or [measure.name for measure in RankForest(sample).importance[:2]]
     if len(names) != 2:
         raise ValueError(f"A map needs two parameters, got {list(names)}.")
     for name in names:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from mvela.analysis import nearest_benchmarks, predict_properties
 from mvela.analysis.nearest import Incomparable
-from mvela.report.evidence import Finding
-from mvela.report.survey import Survey
+from mvela.analysis.survey import Survey
+from mvela.report.finding import Finding
 
 # Each property's topic, and the verdict and its meaning if it does not hold, and if it does.
 _WORDS = {

@@ -3,20 +3,20 @@
 import math
 import textwrap
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mvela.analysis.evidence import Measure, reference_size
+from mvela.analysis.rank_forest import MAX_ROWS
+from mvela.analysis.survey import FEATURE_ROWS
 from mvela.core.samples import Sample
 from mvela.core.space import Config, Layout, Number
 from mvela.core.text import counted, listing, printable, shortened
 from mvela.readers.assembly import REPEATS, UNPLACED
-from mvela.report.evidence import Measure, reference_size
-from mvela.report.surrogate import MAX_ROWS
-from mvela.report.survey import FEATURE_ROWS
-
-if TYPE_CHECKING:
-    from mvela.report.explanation import Report
+from mvela.report.finding import Finding
+from mvela.selection.advice import Advice
 
 _WIDTH = 96
 _MOST_PARAMETERS = 30  # in the terminal
@@ -151,8 +151,10 @@ def method_note(sample: Sample) -> str:
     return note
 
 
-def as_text(report: "Report") -> str:
-    sample, advice, lines = report.sample, report.advice, []
+def as_text(
+    sample: Sample, findings: Collection[Finding], cautions: Collection[str], advice: Advice
+) -> str:
+    lines: list[str] = []
 
     def add(text: str, indent: int = 2) -> None:
         first, rest = " " * indent, " " * (indent + 2)
@@ -178,14 +180,14 @@ def as_text(report: "Report") -> str:
     if best := best_of(sample):
         heading(f"Best: {best_line(best)}")
         add(listing((f"{n} = {shown(v)}" for n, v in best.config.items()), _MOST_PARAMETERS))
-    for caution in report.cautions:
+    for caution in cautions:
         heading(f"Caution: {caution}")
-    for finding in report.findings.values():
+    for finding in findings:
         heading(f"{finding.topic}: {finding.verdict}")
         add(finding.text)
         for measure in finding.evidence:
             add(f"{measure.name:<29}{estimate(measure):<23} {standing(measure)}", 4)
-    if report.findings:
+    if findings:
         heading(method_note(sample))
 
     heading(f"Next {advice.budget:,} evaluations: {advice.solver or 'nothing is left to try'}")

@@ -6,8 +6,8 @@ import ConfigSpace as cs
 import numpy as np
 
 import mvela
+from mvela.analysis.survey import Survey
 from mvela.report.findings import findings_and_cautions
-from mvela.report.survey import Survey
 from tests.spaces import svm_space
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mvela
-from mvela.report.survey import BOWL, Survey
+from mvela.analysis.survey import BOWL, Survey
 from tests.report.known import KNOWN, cube, findings, sampled
 from tests.selectors import budget_selector
 

@@ -12,9 +12,9 @@ import pandas as pd
 from mvela import selection
 from mvela.core import checks
 from mvela.core.text import write_csv
-from mvela.report.studies import plots, solvers, wording
+from mvela.report.studies import plots, wording
 from mvela.selection.comparison import HELD_OUT, HELD_OUT_BY_DEFAULT
-from mvela.study import Results, collect, status
+from mvela.study import Results, collect, comparison, status
 from mvela.study.running import StudyLike
 
 Plot = Callable[[Any], None]
@@ -64,12 +64,17 @@ class StudyReport:
         for name, image in images.items():
             (target / f"{name}.svg").write_bytes(base64.b64decode(image))
         content = {"report": self, "status": status(study), "images": images, "wording": wording}
-        page = rendered("studies/page.html", title=study.folder.stem, **content)
+        page = rendered(
+            "studies/page.html", title=study.folder.stem, sections=self._sections(), **content
+        )
         (target / "report.html").write_text(page, encoding="utf-8")
         return target / "report.html"
 
     def __repr__(self) -> str:
-        return wording.as_text(self)
+        return wording.as_text(self._sections())
+
+    def _sections(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
+        return wording.sections(self.tables, self.measure, self.budget, self.held_out)
 
     def _plot_against_best(self, figure: Any) -> None:
         results = self.results
@@ -111,9 +116,9 @@ def report_study(
     if results.costs(measure, budget=label).empty:
         raise ValueError(f"No problem has runs of all solvers at the budget {label} yet.")
     tables = {
-        "solvers": solvers.overview(results, label),
-        "scenarios": solvers.by_scenario(results, measure, label),
-        "convergence": solvers.convergence(results, label),
+        "solvers": comparison.overview(results, label),
+        "scenarios": comparison.by_scenario(results, measure, label),
+        "convergence": comparison.convergence(results, label),
     }
     first_kind = None
     if results.study.recipes and len(results.study.solvers) > 1:

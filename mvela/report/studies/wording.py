@@ -3,14 +3,11 @@
 import math
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from mvela.core.text import printable
-
-if TYPE_CHECKING:
-    from mvela.report.studies.summary import StudyReport
 
 _WIDTH = 100
 MEASURES = {
@@ -35,12 +32,14 @@ PLOTS = {
 }
 
 
-def sections(report: "StudyReport") -> Iterator[tuple[str, str, pd.DataFrame]]:
+def sections(
+    tables: dict[str, pd.DataFrame], measure: str, budget: str, held_out: str | None
+) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Yield a title, an explanation and a table of text."""
-    measure = MEASURES[report.measure]
+    measure = MEASURES[measure]
     about = {
         "solvers": (
-            f"Solvers at a budget of {report.budget}",
+            f"Solvers at a budget of {budget}",
             "Means over problems; lower is better. Regret is 0 at the best known value and 1 at a "
             "random point's median, with a 95 % interval from low to high. Run lengths count the "
             "evaluations to the best 1 % of all values on a problem.",
@@ -51,7 +50,7 @@ def sections(report: "StudyReport") -> Iterator[tuple[str, str, pd.DataFrame]]:
             "seeds, a solver is chosen on half of the seeds and scored on the other half.",
         ),
         "selection": (
-            f"Selectors by scenario, with each {report.held_out} held out",
+            f"Selectors by scenario, with each {held_out} held out",
             f"Mean {measure}, with the design charged. The single best solver is chosen on the "
             "training folds. The gap is the way from it to the virtual best.",
         ),
@@ -63,14 +62,14 @@ def sections(report: "StudyReport") -> Iterator[tuple[str, str, pd.DataFrame]]:
         ),
     }
     for name, (title, text) in about.items():
-        if name in report.tables:
-            yield title, text, _as_words(report.tables[name])
+        if name in tables:
+            yield title, text, _as_words(tables[name])
 
 
-def as_text(report: "StudyReport") -> str:
+def as_text(parts: Iterator[tuple[str, str, pd.DataFrame]]) -> str:
     blocks = (
         f"{title}\n{textwrap.fill(text, _WIDTH)}\n\n{table.to_string(index=False)}"
-        for title, text, table in sections(report)
+        for title, text, table in parts
     )
     return printable("\n\n".join(blocks))
 

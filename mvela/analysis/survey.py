@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from mvela import features
+from mvela.analysis.evidence import Measure
 from mvela.analysis.preprocessing import preprocess
+from mvela.analysis.rank_forest import RankForest, successes
 from mvela.core.samples import Sample
-from mvela.report.evidence import Measure
-from mvela.report.surrogate import Surrogate, successes
 
 MIN_TRIALS = 20
 FEATURE_ROWS = 1_000
@@ -40,8 +40,8 @@ class Survey:
         return np.random.default_rng(self.seed)
 
     @cached_property
-    def surrogate(self) -> Surrogate:
-        return Surrogate(self.sample, self.seed)
+    def forest(self) -> RankForest:
+        return RankForest(self.sample, self.seed)
 
     @cached_property
     def subsample(self) -> Sample:
@@ -78,4 +78,4 @@ class Survey:
         """Whether the parameters predict the values better than chance."""
         if self.flat or not self.enough:
             return False
-        return self.surrogate.fit.low > _SIGNAL or self.bowl_fit > _BOWL_SIGNAL
+        return self.forest.fit.low > _SIGNAL or self.bowl_fit > _BOWL_SIGNAL

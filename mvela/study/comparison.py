@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mvela.selection.validation import costs_of, resampled_means
-from mvela.study import Results
-from mvela.study.results import MEASURES
+from mvela.study.results import MEASURES, Results
 
 _CURVE_POINTS = 50
 

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from itertools import islice
 
+from mvela.analysis.survey import Survey
 from mvela.core.space import Number
-from mvela.report.survey import Survey
-from mvela.selection import Selector, default_selector, recommend
-from mvela.selection.recommendation import single_best
+from mvela.selection.recommendation import default_selector, recommend, single_best
+from mvela.selection.selector import Selector
 
 _TRAINED_ON = {
     "run.rows": "trials",

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import rankdata
 
+from mvela.analysis.evidence import Measure, bootstrap
 from mvela.core.samples import Sample
 from mvela.models.forest import BaggedForest
-from mvela.report.evidence import Measure, bootstrap
 
 MAX_ROWS = 4_000
 TREES = 64
@@ -26,7 +26,7 @@ def ranks_of(costs: np.ndarray) -> np.ndarray:
     return (rankdata(costs) - 1) / max(len(costs) - 1, 1)
 
 
-class Surrogate(BaggedForest):
+class RankForest(BaggedForest):
     """Ranks keep a few diverged runs from deciding what matters.
 
     Inactive parameters get random values, so the credit for a branch goes to its parent alone.

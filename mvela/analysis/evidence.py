@@ -1,4 +1,4 @@
-"""A finding, the numbers behind it, their intervals and their place among reference problems."""
+"""The numbers behind a finding, their intervals and their place among reference problems."""
 
 import json
 import math
@@ -43,16 +43,6 @@ class Measure:
             return self
         value = float(f"{self.value:.3g}")  # as the reference is stored, so that ties are ties
         return replace(self, place=float((values < value).mean() + (values == value).mean() / 2))
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What the trials say on a topic: a verdict in a word or two, a sentence, and the evidence."""
-
-    topic: str
-    verdict: str
-    text: str
-    evidence: tuple[Measure, ...] = ()
 
 
 def bootstrap(
