@@ -1,7 +1,7 @@
 """Imports on use: of a package's own names, and of users' functions."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
@@ -35,3 +35,29 @@ def imported_function(name: str, folder: str = ".") -> Callable[..., Any]:
     if not callable(function):
         raise ValueError(f"{name!r} is a {type(function).__name__}, not a function or a class.")
     return function
+
+
+def code_by_name(code: Any) -> dict[str, Any]:
+    """Map users' functions and classes, or their "module:name", to the names that files store."""
+    named: dict[str, Any] = {}
+    for entry in [code] if isinstance(code, str) or callable(code) else code or ():
+        found = imported_function(entry) if isinstance(entry, str) else entry
+        name = getattr(found, "__name__", "")
+        if not (callable(found) and name.isidentifier()):
+            raise TypeError(
+                f"{entry!r} is not a function or class with a name. Write a lambda or a partial "
+                "with def, or set its __name__."
+            )
+        if named.setdefault(name, found) != found:
+            raise ValueError(f"Two different functions or classes are called {name}; rename one.")
+    return named
+
+
+def require_code(names: Iterable[str], code: Mapping[str, Any]) -> None:
+    """Raise unless the caller has passed the code for each of the names that a file stores."""
+    if missing := [name for name in dict.fromkeys(names) if name not in code]:
+        options = " ".join(f"--code module:{name}" for name in missing)
+        raise ValueError(
+            f"it needs your own code for {', '.join(missing)}, which is never imported on a "
+            f"file's word; pass code=[{', '.join(missing)}] or, in the command, {options}"
+        )

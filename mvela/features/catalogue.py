@@ -8,6 +8,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mvela.core import checks
+from mvela.core.importing import code_by_name
+from mvela.features.own_sets import UNKNOWN_KEYS, SetFunction
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,16 +29,16 @@ SETS = (*SAMPLE_SETS, "trend", *SPACE_SETS, *OBJECTIVE_SETS)
 MAX_ROWS = 100_000
 MAX_COLUMNS = 2_000
 
-Selection = str | Iterable[str] | None
+Selection = str | SetFunction | Iterable[str | SetFunction] | None
 Options = Mapping[str, Mapping[str, Any]] | None
 
 
 class Task(NamedTuple):
     """What is asked of one set."""
 
-    names: tuple[str, ...]
-    wanted: tuple[str, ...]  # the same without the set's prefix
+    wanted: tuple[str, ...]  # the features' names, without the set's prefix
     options: dict[str, Any]
+    function: SetFunction | None = None  # only for a user's own set
 
 
 Plan = dict[str, Task]
@@ -51,7 +53,8 @@ def module_of(prefix: str) -> ModuleType:
 
 def names(sets: Selection = None, *, options: Options = None) -> list[str]:
     """Return the names that `compute` gives for `sets`, in its order."""
-    return [name for task in make_plan(sets, options).values() for name in task.names]
+    plan = make_plan(sets, options)
+    return [f"{prefix}.{key}" for prefix, task in plan.items() for key in task.wanted]
 
 
 def describe(sets: Selection = SETS, *, options: Options = None) -> "pd.DataFrame":
@@ -79,19 +82,40 @@ def describe(sets: Selection = SETS, *, options: Options = None) -> "pd.DataFram
     return table.loc[names(sets, options=options)].rename_axis("feature")
 
 
-def make_plan(sets: Selection, options: Options) -> Plan:
-    """Check a selection and its options, and return the task of each set that it touches."""
+def listed_sets(sets: Selection) -> tuple[str | SetFunction, ...]:
+    """Return a selection as a tuple, with each "module:function" replaced by that function."""
     if sets is None:
-        sets = DEFAULT_SETS
-    patterns = (sets,) if isinstance(sets, str) else tuple(sets)
-    return _resolve(patterns, () if options is None else _checked_options(options))
+        return DEFAULT_SETS
+    listed: list[str | SetFunction] = []
+    for entry in [sets] if isinstance(sets, str) or callable(sets) else sets:
+        is_own = callable(entry) or ":" in str(entry)
+        listed += code_by_name(entry).values() if is_own else [str(entry)]
+    return tuple(listed)
+
+
+def own_sets(sets: Selection) -> dict[str, SetFunction]:
+    """The user's own sets in a selection, by their names."""
+    return code_by_name(filter(callable, listed_sets(sets)))
+
+
+def make_plan(sets: Selection, options: Options) -> Plan:
+    """Check a selection and its options, and return what is asked of each set that it touches."""
+    listed = listed_sets(sets)
+    # The cache would keep a user's function alive, with all that it refers to.
+    resolve = _resolve.__wrapped__ if any(map(callable, listed)) else _resolve
+    return resolve(listed, () if options is None else _checked_options(options))
 
 
 @lru_cache(maxsize=128)
-def _resolve(patterns: tuple[str, ...], options: tuple[tuple[str, str, Any], ...]) -> Plan:
+def _resolve(sets: tuple[Any, ...], options: tuple[tuple[str, str, Any], ...]) -> Plan:
+    if taken := own_sets(sets).keys() & SETS:
+        raise ValueError(f"Your feature set {min(taken)} has a built-in set's name; rename it.")
     plan: Plan = {}
-    for pattern in patterns:
-        glob = f"{pattern}.*" if pattern in SETS else str(pattern)
+    for pattern in sets:
+        if callable(pattern):
+            plan[pattern.__name__] = Task((UNKNOWN_KEYS,), {}, pattern)
+            continue
+        glob = f"{pattern}.*" if pattern in SETS else pattern
         head = glob.partition(".")[0]
         matched = False
         # A wildcard in the set's name never reaches a set that spends evaluations or fits models.
@@ -103,13 +127,14 @@ def _resolve(patterns: tuple[str, ...], options: tuple[tuple[str, str, Any], ...
             if matches := [name for name in known if fnmatchcase(f"{prefix}.{name}", glob)]:
                 earlier = plan[prefix].wanted if prefix in plan else ()
                 wanted = tuple(dict.fromkeys((*earlier, *matches)))
-                plan[prefix] = Task(tuple(f"{prefix}.{name}" for name in wanted), wanted, settings)
+                plan[prefix] = Task(wanted, settings)
                 matched = True
         if not matched:
             raise ValueError(
                 f"Unknown feature or set {pattern!r}. The sets are {', '.join(SETS)}; "
                 "mvela.features.describe() lists their features. A wildcard reaches only "
-                "SAMPLE_SETS; any other set must be named in full."
+                "SAMPLE_SETS; any other set must be named in full. Give a set of your own as a "
+                'function or as "module:function".'
             )
     return plan
 

@@ -11,6 +11,7 @@ from mvela.core import checks
 from mvela.features.catalogue import OBJECTIVE_SETS, Options, Plan, Selection, make_plan, module_of
 from mvela.features.inputs import checked_arrays, checked_box
 from mvela.features.landscape import Landscape
+from mvela.features.own_sets import call_own_set
 from mvela.features.result import Features, Undefined, Values
 
 if TYPE_CHECKING:
@@ -138,8 +139,8 @@ def carry_out(
 
     values, undefined = {}, {}
     for prefix, task in plan.items():
-        for name, short_name in zip(task.names, task.wanted, strict=True):
-            value = found[prefix][short_name]
+        for key in found[prefix] if task.function else task.wanted:
+            name, value = f"{prefix}.{key}", found[prefix][key]
             if isinstance(value, str):
                 values[name], undefined[name] = math.nan, value
             else:
@@ -148,9 +149,11 @@ def carry_out(
 
 
 def _attempt(prefix: str, plan: Plan, source: "Landscape | Probe | str") -> Values:
-    _, wanted, options = plan[prefix]
+    wanted, options, function = plan[prefix]
     if isinstance(source, str):
         return dict.fromkeys(wanted, source)
+    if function and isinstance(source, Landscape):
+        return call_own_set(function, source.X, source.y)
     try:
         return module_of(prefix).compute(source, wanted, **options)
     except Undefined as reason:

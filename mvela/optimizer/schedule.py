@@ -58,7 +58,7 @@ class AutoSchedule(Schedule):
         from mvela.selection.recommendation import opening_advice
 
         self._selector, self._portfolio, self._budget = selector, portfolio, budget
-        recipe, planned = selector.recipe, budget or _PLANNING_BUDGET
+        recipe, planned = selector.recipe_, budget or _PLANNING_BUDGET
         self.design_method, self.decisions, self._team = recipe.method, [], ()
 
         known, needed = int((~warm_start.failed).sum()), recipe.min_rows
@@ -184,5 +184,5 @@ def make_schedule(
     if not offered.teams or (len(offered.teams) == 1 and entries is not None):
         return Schedule(sum(offered.teams.values(), ()) + offered.unrated, design or 0)
     if selector is not None:  # one that cannot be fed should fail before any trial is paid for
-        selector.scores(selector.recipe.inputs(warm_start.head(0), budget or _PLANNING_BUDGET))
+        selector.scores(selector.recipe_.inputs(warm_start.head(0), budget or _PLANNING_BUDGET))
     return AutoSchedule(chooser, offered, budget, design, warm_start)

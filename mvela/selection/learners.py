@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mvela.selection.model import made_finite, ranges_of
+from mvela.selection.selector import Selector
 from mvela.selection.tables import numbers, training_arrays
 
 
@@ -62,4 +63,5 @@ class BestPerLabel:
 
 def as_selector(learner: Any) -> Any:
     """Wrap a scikit-learn estimator, and leave anything else as it is."""
-    return Learner(learner) if hasattr(learner, "get_params") else learner
+    is_estimator = hasattr(learner, "get_params") and not isinstance(learner, Selector)
+    return Learner(learner) if is_estimator else learner

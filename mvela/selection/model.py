@@ -3,19 +3,18 @@
 import json
 import zipfile
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mvela.analysis import Recipe
 from mvela.core.files import written_whole
 from mvela.models.forest import Forest
 from mvela.models.quantiles import finite_quantiles
 from mvela.selection.familiarity import Familiarity
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FLOAT32_LIMIT = 1e30  # trees split in single precision
 _MAX_BYTES = 2_000_000_000
 
@@ -59,12 +58,11 @@ def made_finite(X: np.ndarray, ranges: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(X), median, X.clip(lowest, highest))
 
 
-def write(path: Path, model: CostModel, recipe: Recipe, settings: dict[str, Any]) -> None:
-    """Write a NumPy archive with a JSON header, replacing `path` only once it is complete."""
+def write(path: Path, model: CostModel, about: dict[str, Any]) -> None:
+    """Write a NumPy archive whose JSON header includes `about`. It replaces `path` when whole."""
     header = {
         "format_version": FORMAT_VERSION,
-        "recipe": asdict(recipe),
-        "settings": settings,
+        **about,
         "features": model.features,
         "solvers": model.solvers,
         "margin": model.margin,
@@ -75,45 +73,40 @@ def write(path: Path, model: CostModel, recipe: Recipe, settings: dict[str, Any]
         np.savez_compressed(file, header=json.dumps(header), known=model.known.cases, **arrays)
 
 
-def read(path: Path) -> tuple[CostModel, Recipe, dict[str, Any]]:
-    """Read what `write` wrote. Nothing in the file is unpickled or run."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
-                raise ValueError(f"it unpacks to more than {_MAX_BYTES:,} bytes")
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            header = json.loads(str(arrays["header"]))
-            if header["format_version"] > FORMAT_VERSION:
-                raise ValueError(
-                    f"it has format version {header['format_version']}, from a newer mvela, and "
-                    f"this one reads up to {FORMAT_VERSION}; upgrade mvela"
-                )
-            known, radius = np.empty((0, len(header["features"]))), 0.0
-            if header["format_version"] > 1:  # before that, every case was familiar
-                known, radius = arrays["known"], float(header["radius"])
-            model = CostModel(
-                features=list(header["features"]),
-                solvers=list(header["solvers"]),
-                mean_costs=arrays["mean_costs"],
-                ranges=arrays["ranges"],
-                forest=Forest(*(arrays[field.name] for field in fields(Forest))),
-                margin=float(header["margin"]),
-                known=Familiarity(known),
-                radius=radius,
+def read(path: Path) -> tuple[CostModel, dict[str, Any]]:
+    """Return the model and the header. Nothing in the file is unpickled or run."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
+            raise ValueError(f"it unpacks to more than {_MAX_BYTES:,} bytes")
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+        header = json.loads(str(arrays["header"]))
+        if header["format_version"] > FORMAT_VERSION:
+            raise ValueError(
+                f"it has format version {header['format_version']}, from a newer mvela, and "
+                f"this one reads up to {FORMAT_VERSION}; upgrade mvela"
             )
-        inputs, outputs = len(model.features), len(model.solvers)
-        shapes = (model.ranges.shape, model.mean_costs.shape, known.shape[1:])
-        shapes_agree = shapes == ((3, inputs), (outputs,), (inputs,))
-        numbers = (model.mean_costs, model.ranges, known, *vars(model.forest).values())
-        usable = all(a.dtype.char in "ilqfd" and np.isfinite(a).all() for a in numbers)
-        if not (shapes_agree and usable and model.forest.is_sound(inputs, outputs)):
-            raise ValueError("its arrays are damaged")
-        if max(np.abs(a).max(initial=0) for a in (model.ranges, known)) > 2 * FLOAT32_LIMIT:
-            raise ValueError("its features' values are damaged")
-        if (len(set(model.features)), len(set(model.solvers))) != (inputs, outputs):
-            raise ValueError("it names a feature or a solver twice")
-        return model, Recipe(**header["recipe"]), dict(header["settings"])
-    except Exception as error:  # zipfile and NumPy raise all kinds
-        if isinstance(error, OSError) and error.filename:
-            raise
-        raise ValueError(f"Cannot load {path} as a selector: {error}.") from error
+        known, radius = np.empty((0, len(header["features"]))), 0.0
+        if header["format_version"] > 1:  # before that, every case was familiar
+            known, radius = arrays["known"], float(header["radius"])
+        model = CostModel(
+            features=list(header["features"]),
+            solvers=list(header["solvers"]),
+            mean_costs=arrays["mean_costs"],
+            ranges=arrays["ranges"],
+            forest=Forest(*(arrays[field.name] for field in fields(Forest))),
+            margin=float(header["margin"]),
+            known=Familiarity(known),
+            radius=radius,
+        )
+    inputs, outputs = len(model.features), len(model.solvers)
+    shapes = (model.ranges.shape, model.mean_costs.shape, known.shape[1:])
+    shapes_agree = shapes == ((3, inputs), (outputs,), (inputs,))
+    numbers = (model.mean_costs, model.ranges, known, *vars(model.forest).values())
+    usable = all(a.dtype.char in "ilqfd" and np.isfinite(a).all() for a in numbers)
+    if not (shapes_agree and usable and model.forest.is_sound(inputs, outputs)):
+        raise ValueError("its arrays are damaged")
+    if max(np.abs(a).max(initial=0) for a in (model.ranges, known)) > 2 * FLOAT32_LIMIT:
+        raise ValueError("its features' values are damaged")
+    if (len(set(model.features)), len(set(model.solvers))) != (inputs, outputs):
+        raise ValueError("it names a feature or a solver twice")
+    return model, header

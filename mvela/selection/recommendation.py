@@ -14,7 +14,25 @@ from mvela.selection.selector import Selector
 
 @dataclass(frozen=True)
 class Recommendation:
-    """A solver, the reason for it, and each solver's expected cost over the single best one's."""
+    """The solver that should continue a run, and why.
+
+    Attributes
+    ----------
+    solver : str
+        The selector's name for it.
+    scores : dict
+        Each solver's expected cost less that of the single best solver, lowest first.
+    reason : str
+        The grounds for the choice, in words.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> problem = mvela.Problem(ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: config["x"])
+    >>> mvela.recommend(mvela.sample(problem, 5, seed=0), budget=50).reason[:36]
+    'Too little data: 5 successful trials'
+    """
 
     solver: str
     scores: dict[str, float]
@@ -23,7 +41,18 @@ class Recommendation:
 
 @cache
 def default_selector() -> Selector:
-    """The selector that ships with mvela."""
+    """Return the selector that ships with mvela.
+
+    Returns
+    -------
+    Selector
+        It is fitted, and shared between all callers.
+
+    Examples
+    --------
+    >>> default_selector().single_best
+    'gp'
+    """
     return Selector.load(Path(__file__).with_name("default.npz"))
 
 
@@ -39,18 +68,33 @@ def recommend(
     Parameters
     ----------
     sample : Sample
+        The trials so far.
     budget : int
         The number of further evaluations.
     selector : Selector, optional
         By default the one that ships with mvela.
     portfolio : list of str, optional
         The solvers to choose among; by default all that the selector knows.
+
+    Returns
+    -------
+    Recommendation
+        The solver, each solver's score, and the reason. If the sample is too small, flat or unlike
+        the selector's training cases, it names the solver that was best on average.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> problem = mvela.Problem(ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: config["x"])
+    >>> recommend(mvela.sample(problem, 20, seed=0), 50, portfolio=["gp", "random"]).solver
+    'gp'
     """
     checks.instance_of("sample", sample, Sample)
     budget = checks.whole_number("budget", budget, 1)
     selector = default_selector() if selector is None else selector
     checks.instance_of("selector", selector, Selector)
-    model, needed = selector.model, selector.recipe.min_rows
+    model, needed = selector.model, selector.recipe_.min_rows
     usable = sample.values[~sample.failed]
     if len(usable) < needed:
         cause = f"Too little data: {len(usable)} successful trials, and the selector needs {needed}"
@@ -58,7 +102,7 @@ def recommend(
     if usable.min() == usable.max():
         return single_best(selector, portfolio, f"All {len(usable)} values are equal")
 
-    row = selector.rows(selector.recipe.inputs(sample, budget))
+    row = selector.rows(selector.recipe_.inputs(sample, budget))
     if not model.is_familiar(row)[0]:
         cause = f"The selector knows no landscape close to that of these {len(usable)} trials"
         return single_best(selector, portfolio, cause)
@@ -92,7 +136,7 @@ def opening_advice(
     selector: Selector, portfolio: Sequence[str] | None, cause: str
 ) -> Recommendation:
     """The advice for too short a history: the recipe's opening solver, if it may be used."""
-    usual, name = single_best(selector, portfolio, cause), selector.recipe.opening
+    usual, name = single_best(selector, portfolio, cause), selector.recipe_.opening
     if name is None or name not in usual.scores:
         return usual
     return Recommendation(name, usual.scores, f"{cause}. Using {name}, which opens every run.")
