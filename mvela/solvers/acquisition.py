@@ -38,13 +38,18 @@ class Search:
 
     def best(self, score: Score, leaders: np.ndarray) -> np.ndarray:
         """Return the relaxed point with the highest score."""
+        points, scores = self.candidates(score, leaders)
+        return points[scores.argmax()]
+
+    def candidates(self, score: Score, leaders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return all the relaxed points that one search tries, and their scores."""
         points = np.concatenate([self._random(_RANDOM), self._offspring(leaders, _NEAR_TRIALS)])
         scores = score(self._cube.layout.mask(points))
         for _ in range(_GENERATIONS):
             offspring = self._offspring(points[np.argsort(-scores)[:_PARENTS]], _OFFSPRING)
             points = np.concatenate([points, offspring])
             scores = np.append(scores, score(self._cube.layout.mask(offspring)))
-        return points[scores.argmax()]
+        return points, scores
 
     def look(self, score: Score, around: np.ndarray | None) -> np.ndarray | None:
         """The best of a few points, anywhere or around some, which the model may not refine."""

@@ -1,4 +1,3 @@
-import copy
 import math
 
 import ConfigSpace as cs
@@ -6,127 +5,103 @@ import numpy as np
 import pytest
 from smac import HyperparameterOptimizationFacade as Facade
 from smac import Scenario
-from smac.runhistory import TrialInfo, TrialValue
-from smac.utils.configspace import get_one_exchange_neighbourhood
+from smac.runhistory import RunHistory
 
 import mvela
-from mvela.core.space import Layout
-from mvela.solvers.smac import SmacSolver, components, draws
-from mvela.solvers.smac.search import OrderedLocalSearch
-from mvela.solvers.smac.stand_in import StandIn
-from tests.spaces import svm_loss, svm_space
+from mvela.solvers import smac
+from mvela.solvers.smac import SmacSolver, log_scaled
 
-
-def flat_space():
-    space = cs.ConfigurationSpace({"x": (0.0, 1.0), "few": (1, 4), "many": (0, 300), "1": ["a"]})
-    space.add(
-        cs.Float("rate", (1e-4, 1), log=True),
-        cs.Integer("few_log", (1, 6), log=True),
-        cs.Integer("tight_log", (1, 10), log=True),  # its neighbourhood sometimes gives up
-        cs.Integer("many_log", (7, 2981), log=True),
-        cs.Categorical("pair", ["a", "b"]),
-        cs.Categorical("letter", list("abcdefg")),
-        cs.OrdinalHyperparameter("size", [1, 2, 4, 8]),
-    )
-    return space
-
-
-def conditional_space():
-    space = flat_space()
-    space.add(
-        cs.InCondition(space["rate"], space["letter"], list("abcde")),
-        cs.GreaterThanCondition(space["many"], space["x"], 0.1),
-    )
-    return space
+BOX = cs.ConfigurationSpace(dict.fromkeys("wxyz", (0.0, 1.0)))
 
 
 def bowl(config):
-    numbers = [math.log1p(value) for value in config.values() if not isinstance(value, str)]
-    return sum((number - 1) ** 2 for number in numbers) + (config["letter"] != "c")
+    return sum((config[name] - 0.3) ** 2 for name in "wxyz")
 
 
-CASES = {
-    "flat": (flat_space, bowl),
-    "conditional, with plateaus": (conditional_space, lambda config: bowl(config) // 15),
-    "forbidden clauses": (svm_space, svm_loss),
-}
+def proposals(loss, count, space=BOX, seed=0, **options):
+    solver, configs = SmacSolver(space, seed=seed, budget=count, **options), []
+    for _ in range(count):
+        configs.append(solver.ask())
+        solver.tell(configs[-1], loss(configs[-1]))
+    return configs
 
 
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("case", CASES)
-def test_the_adapter_proposes_what_the_stock_facade_proposes(case, tmp_path):
-    """The facade keeps its own model, search, selector and intensifier, on the user's space.
+def test_costs_without_wide_gaps_get_the_scale_of_smacs_own_encoder(tmp_path):
+    costs, history = np.random.default_rng(0).uniform(-3, 8, 50), RunHistory()
+    for cost, vector in zip(costs, np.random.default_rng(1).random((50, 4)), strict=True):
+        history.add(cs.Configuration(BOX, vector=vector), cost, seed=0)
+    encoder = Facade.get_runhistory_encoder(Scenario(BOX, output_directory=tmp_path))
+    encoder.runhistory = history
+    np.testing.assert_allclose(log_scaled(costs), encoder.transform()[1][:, 0], atol=1e-8)
 
-    It is given only the parts that are meant to differ: the first trials, the order of the local
-    search's start points, and the scale of the costs.
-    """
-    make_space, loss = CASES[case]
-    space, budget = make_space(), 24
-    scenario = Scenario(
-        copy.deepcopy(space), output_directory=tmp_path, deterministic=True, n_trials=budget, seed=3
+
+def test_the_forest_has_the_settings_of_smacs_facade(tmp_path, monkeypatch):
+    forests, train = [], smac.RandomForest.train
+    monkeypatch.setattr(
+        smac.RandomForest, "train", lambda f, *data: forests.append(train(f, *data))
     )
-    maximizer = Facade.get_acquisition_maximizer(scenario)
-    maximizer._local_search = OrderedLocalSearch(scenario.configspace, seed=3)
-    stock = Facade(
-        scenario,
-        acquisition_maximizer=maximizer,
-        runhistory_encoder=components.UnitCostEncoder(scenario),
-        initial_design=Facade.get_initial_design(scenario, n_configs=0),
-        logging_level=False,
-    )
-    ours = SmacSolver(Layout(space), budget, seed=3)
-    start = mvela.sample(mvela.Problem(space, loss), 30, seed=0)
-    for point, cost in zip(start.points, start.costs, strict=True):
-        vector = StandIn(start.layout).configuration(point).get_array()
-        earlier = cs.Configuration(scenario.configspace, vector=vector)
-        stock.tell(TrialInfo(earlier, seed=0), TrialValue(cost))
-        ours.tell(point, cost)
-    origins = set()
-    for _ in range(budget):
-        trial, proposal = stock.ask(), ours.ask()
-        np.testing.assert_allclose(proposal.handle.get_array(), trial.config.get_array(), 0, 1e-14)
-        origins.add(trial.config.origin)
-        cost = loss(trial.config)
-        stock.tell(trial, TrialValue(cost), save=False)
-        ours.tell(proposal.point, cost, proposal.handle)
-    assert any("Local Search" in origin for origin in origins)
+    proposals(bowl, 8)
+    stock = Facade.get_model(Scenario(BOX, output_directory=tmp_path)).meta
+    differing = {key for key in stock if not np.array_equal(stock[key], forests[0].meta[key])}
+    assert differing == {"max_leaf_nodes", "n_jobs", "random_state"}
 
 
-@pytest.mark.parametrize("make_space", [flat_space, conditional_space])
-def test_random_vectors_are_configspaces_and_leave_its_generator_alike(make_space):
-    space = StandIn(Layout(make_space())).space
-    twin = copy.deepcopy(space)
-    for count in (703, 12):
-        expected = [configuration.get_array() for configuration in twin.sample_configuration(count)]
-        found = draws.random_vectors(space, draws.describe(space), count)
-        np.testing.assert_allclose(found, expected, 0, 1e-14)
-    assert space.random.rand() == twin.random.rand()
+@pytest.mark.parametrize("penalty", [1e10, 1e100, 1e308])
+@pytest.mark.parametrize("limit", [0.8, 0.35])  # a fifth of the space, and most of it
+def test_a_huge_penalty_gives_the_same_run_as_a_failure(penalty, limit):
+    def run(bad):
+        return proposals(lambda c: bad if c["x"] > limit else bowl(c), 40, initial_points=16)
+
+    assert run(penalty) == run(math.inf)
 
 
-def test_neighbourhoods_are_configspaces_also_where_it_gives_up():
-    space = StandIn(Layout(flat_space())).space
-    space.seed(0)
-    endings = set()
-    for seed, start in enumerate(space.sample_configuration(300)):
-        spread, expected, raised = (0.005, 0.05, 0.4)[seed % 3], [], False
-        try:
-            for neighbour in get_one_exchange_neighbourhood(start, seed, stdev=spread):
-                expected.append(neighbour.get_array())
-        except ValueError:
-            raised = True
-        at = start.get_array().copy()
-        columns, values, gave_up = draws.neighbourhood(at, draws.describe(space), seed, spread)
-        found = np.tile(at, (len(columns), 1))
-        found[np.arange(len(columns)), columns] = values
-        np.testing.assert_allclose(found, np.reshape(expected, (-1, len(at))), 0, 1e-14)
-        assert gave_up == raised
-        endings.add(gave_up)
-    assert endings == {False, True}
+def test_the_search_leaves_a_point_that_has_an_inactive_parameter():
+    """Ten active numbers are too many for random candidates to come near the best trial."""
+    names = [f"x{number}" for number in range(10)]
+    space = cs.ConfigurationSpace(dict.fromkeys([*names, "extra"], (0.0, 1.0)) | {"on": [0, 1]})
+    space.add(cs.EqualsCondition(space["extra"], space["on"], 1))
+    problem = mvela.Problem(space, lambda c: 5 * c["on"] + sum((c[n] - 0.1) ** 2 for n in names))
+    start = mvela.sample(problem, 60, seed=0)
+    result = mvela.optimize(problem, 100, solver="smac", warm_start=start, seed=0)
+    assert "extra" not in result.best_config
+    assert result.best_value < start.costs.min() / 3
 
 
-def test_priors_weights_and_forbidden_clauses_are_left_to_smac():
-    normal = cs.Float("x", (0, 1), distribution=cs.Normal(0.5, 0.1))
-    weighted = cs.Categorical("c", ["a", "b"], weights=[1, 3])
-    for parameter in (normal, weighted):
-        assert draws.describe(cs.ConfigurationSpace({parameter.name: parameter})) is None
-    assert draws.describe(StandIn(Layout(svm_space())).space) is None
+def test_no_proposal_is_forbidden_though_the_optimum_is():
+    space = cs.ConfigurationSpace(dict.fromkeys("wxyz", (0.0, 1.0)))
+    space.add(cs.ForbiddenLessThanClause(space["x"], 0.5))
+    assert min(config["x"] for config in proposals(bowl, 50, space)) >= 0.5
+
+
+@pytest.mark.parametrize(
+    ("options", "sizes"),
+    [({}, [10, 18, 26, 34]), ({"initial_points": 25, "retrain_after": 5}, [25, 30, 35])],
+)
+def test_when_the_forest_is_trained(options, sizes, monkeypatch):
+    found = []
+    monkeypatch.setattr(smac, "log_scaled", lambda y: found.append(len(y)) or log_scaled(y))
+    proposals(bowl, 40, random_share=0, **options)
+    assert found == sizes
+
+
+def test_only_random_proposals_ignore_the_costs():
+    def ignores_costs(share):
+        return proposals(bowl, 20, random_share=share) == proposals(
+            lambda config: -bowl(config), 20, random_share=share
+        )
+
+    assert ignores_costs(1)
+    assert not ignores_costs(0.2)
+
+
+@pytest.mark.parametrize("options", [{"trees": 3}, {"noisy": True}])
+def test_the_forests_settings_change_the_run(options):
+    assert proposals(bowl, 20, **options) != proposals(bowl, 20)
+
+
+@pytest.mark.parametrize(
+    "options", [{"initial_points": -1}, {"trees": 0}, {"retrain_after": 1.5}, {"random_share": 2}]
+)
+def test_a_bad_option_is_named(options):
+    with pytest.raises((ValueError, TypeError), match=next(iter(options))):
+        SmacSolver(BOX, seed=0, budget=10, **options)
