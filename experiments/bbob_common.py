@@ -8,6 +8,7 @@ from inspect import getmodule
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib import Memory
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -16,6 +17,7 @@ from scipy.stats import gmean
 
 import mvela
 from mvela.analysis import analyze_designs
+from mvela.analysis.shipped import FORMAT_VERSION
 from mvela.benchmarks.bbob_problems import FUNCTIONS
 from mvela.selection import cross_validate
 
@@ -39,9 +41,10 @@ class Output:
         """Keep results in work/, so that a stopped study resumes. Delete it to start afresh."""
         return Memory(self.folder / "work", verbose=0).cache(function)
 
-    def shipped(self, path: Path) -> Path:
-        """Where a data file of the package goes. A quick run must not replace it."""
-        return self.folder / path.name if self.quick else path
+    def ship(self, path: Path, **arrays: Any) -> None:
+        """Write a data file of the package. A quick run must not replace it."""
+        target = self.folder / path.name if self.quick else path
+        np.savez_compressed(target, format_version=FORMAT_VERSION, **arrays)
 
     def table(self, name: str, table: pd.DataFrame) -> None:
         table.to_csv(self.folder / f"{name}.csv", index=False, float_format="%.4f")

@@ -1,14 +1,19 @@
 """Build the shipped atlas of benchmark problems, and test it on fresh random designs."""
 
+import numpy as np
 import pandas as pd
 
 import mvela
 from experiments.bbob_common import Output
-from mvela.analysis.nearest import ATLAS_FILE, Atlas
+from mvela.analysis.nearest import ATLAS_FILE, SIZES, Atlas
 from mvela.benchmarks import bbob, yahpo, yahpo_instances
 from mvela.benchmarks.bbob_problems import FUNCTIONS
 
 SCENARIOS = ("rbv2_rpart", "rbv2_xgboost", "lcbench", "iaml_glmnet")
+SETS = (
+    *("trend.height_*", "trend.*.misfit.plane", "trend.*.misfit.bowl", "trend.*.misfit.additive"),
+    *("ela_distr.skewness", "ela_distr.kurtosis", "nbc", "disp.ratio_mean_25", "ic.h_max", "ic.m0"),
+)
 
 
 def problems_of(quick: bool, instance: int) -> list[mvela.Problem]:
@@ -17,10 +22,20 @@ def problems_of(quick: bool, instance: int) -> list[mvela.Problem]:
     return problems + [yahpo(s, name) for s in SCENARIOS for name in yahpo_instances(s)[:most]]
 
 
+def atlas_of(problems: list[mvela.Problem]) -> Atlas:
+    rows = []
+    for seed, problem in enumerate(problems):
+        design = mvela.sample(problem, SIZES[-1], seed=seed)
+        found = [mvela.analyze(design.head(size), sets=SETS) for size in SIZES]
+        rows.append([list(each.values()) for each in found])
+    names = np.array([problem.name for problem in problems])
+    return Atlas(names, np.array(list(found[0])), np.array(rows, np.float32).swapaxes(0, 1))
+
+
 def build_atlas(output: Output) -> None:
     """A name's parts are the suite or scenario, and the function or data set."""
-    atlas, rows = Atlas.of(problems_of(output.quick, 1)), []
-    atlas.save(output.shipped(ATLAS_FILE))
+    atlas, rows = atlas_of(problems_of(output.quick, 1)), []
+    output.ship(ATLAS_FILE, **vars(atlas))
     for seed, problem in enumerate(problems_of(output.quick, 2), start=len(atlas.names)):
         design, own = (
             mvela.sample(problem, 400, method="random", seed=seed),

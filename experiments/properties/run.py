@@ -1,18 +1,21 @@
 """Train the shipped model of high-level properties, and test it on unseen functions."""
 
-from dataclasses import replace
+import warnings
 from itertools import product
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
 
 import mvela
 from experiments.bbob_common import Output, command
 from mvela.analysis import properties as limits
 from mvela.analysis.properties import MODEL_FILE, Branch, answer_key
 from mvela.analysis.property_model import CONFIDENT, PropertyModel
-from mvela.benchmarks import bbob, bbob_categorical, bbob_mixint, generated
-from mvela.benchmarks.bbob_labels import bbob_truths
+from mvela.analysis.shipped import knots_of, ranked
+from mvela.benchmarks import bbob, bbob_categorical, bbob_mixint, generated, mersmann_properties
+from mvela.benchmarks.bbob_problems import GROUPS
 from mvela.benchmarks.generator import PROPERTIES
 from mvela.benchmarks.shapes import FAMILIES
 from mvela.core.designs import METHODS
@@ -21,6 +24,35 @@ from mvela.selection.folds import grouped_folds
 NOISY_SHARE, NOISE = 0.25, (0.01, 0.2)  # of the samples; of the values' interquartile range
 # An answer may be shown if, in both sources, it is right this often and is not a rarity.
 RIGHT, GIVEN = 0.85, 0.2
+WITHOUT_ONE_FUNNEL = (16, 21, 22, 23, 24)  # periodic, random peaks, or two funnels
+UNITS, PENALTY, EPOCHS, RATE = 64, 0.5, 60, 0.003  # of the network
+
+
+def bbob_truths() -> pd.DataFrame:
+    """The properties of `generated` for each BBOB function: from Table 1, or its definition."""
+    table = mersmann_properties()
+    truths = {
+        "multimodal": table["multimodality"] != "none",
+        "global_structure": table["global_structure"] != "none",
+        "funnel": ~table.index.isin(WITHOUT_ONE_FUNNEL),
+        "separable": table.index.isin(GROUPS["separable"]),
+        "scaling": table["variable_scaling"] == "high",
+    }
+    return pd.DataFrame(truths)
+
+
+def fit_model(features: pd.DataFrame, truths: pd.DataFrame) -> PropertyModel:
+    """Learn two or more columns of True and False."""
+    X = features.to_numpy(dtype=float)
+    knots = knots_of(X)
+    network = MLPClassifier(
+        (UNITS,), alpha=PENALTY, max_iter=EPOCHS, learning_rate_init=RATE, random_state=0
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        network.fit(ranked(X, knots), truths.to_numpy(dtype=int))
+    layers = map(np.vstack, zip(network.coefs_, network.intercepts_, strict=True))
+    names = features.columns.to_numpy(str), truths.columns.to_numpy(str)
+    return PropertyModel(*names, knots, *layers)
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -43,7 +75,8 @@ def cases_of(group: str | int, count: int) -> pd.DataFrame:
         design = mvela.sample(problem, size, method=rng.choice(METHODS), seed=rng.integers(2**31))
         if rng.random() < NOISY_SHARE:
             noise = log_uniform(rng, *NOISE) * np.ptp(np.quantile(design.values, [0.25, 0.75]))
-            design = replace(design, values=rng.normal(design.values, noise))
+            values = rng.normal(design.values, noise)
+            design = mvela.Sample.from_records(design.space, design.configs, values)
         branch, source = Branch(design), "generated" if group in FAMILIES else "bbob"
         about = {"source": source, "group": str(group), "kind": branch.kind}
         rows.append({**about, **truths, **branch.inputs()})
@@ -77,13 +110,13 @@ def run(output: Output) -> None:
 
     probabilities = pd.DataFrame(np.nan, truths.index, truths.columns)
     for train, test in grouped_folds(cases.index.get_level_values("group"), len(cases), folds, 0):
-        model = PropertyModel.fit(features.iloc[train], truths.iloc[train])
+        model = fit_model(features.iloc[train], truths.iloc[train])
         probabilities.iloc[test] = model.probabilities(features.iloc[test].to_numpy())
     answers = judged(truths, probabilities)
     worse = answers.fillna(0).groupby(["kind", "property", "holds"])[["right", "given"]].min()
     shown = worse.query("right >= @RIGHT and given >= @GIVEN")["right"]
-    trusted = {answer_key(*key): right for key, right in shown.items()}
-    PropertyModel.fit(features, truths).save(output.shipped(MODEL_FILE), trusted)
+    trusted = {"answers": [answer_key(*key) for key in shown.index], "shares": shown.tolist()}
+    output.ship(MODEL_FILE, **vars(fit_model(features, truths)), **trusted)
 
     output.table("accuracy", accuracies(truths, probabilities))
     output.table("answers", answers.join(shown.rename("shown"), on=list(shown.index.names)))

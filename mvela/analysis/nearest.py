@@ -1,6 +1,5 @@
 """The benchmark problems whose features are nearest to a sample's."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,19 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mvela.analysis.pipeline import analyze
-from mvela.analysis.shipped import knots_of, ranked, read_arrays, write_arrays
+from mvela.analysis.shipped import knots_of, ranked, read_arrays
 from mvela.core import checks
-from mvela.core.designs import sample
-from mvela.core.problem import Problem
 from mvela.core.samples import Sample
 
 ATLAS_FILE = Path(__file__).with_name("atlas.npz")
 SIZES = (50, 100, 200, 400, 800)
 _MAX_DIMENSION = 20  # the largest benchmark problem has 14
-_SETS = (
-    *("trend.height_*", "trend.*.misfit.plane", "trend.*.misfit.bowl", "trend.*.misfit.additive"),
-    *("ela_distr.skewness", "ela_distr.kurtosis", "nbc", "disp.ratio_mean_25", "ic.h_max", "ic.m0"),
-)
 _CLOSE_SHARE = 0.9  # of the benchmarks, whose nearest other one is within the close distance
 
 
@@ -42,25 +35,14 @@ class Neighbour(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
-    """The features of named problems. They depend on the size of the design, so it has several."""
+    """The features of named problems, at each of several sizes of design, on which they depend.
+
+    `experiments/hpo_and_bbob/atlas.py` builds the one that is shipped.
+    """
 
     names: np.ndarray
     features: np.ndarray
     values: np.ndarray  # (sizes, problems, features)
-
-    @classmethod
-    def of(cls, problems: Iterable[Problem], seed: int = 0) -> "Atlas":
-        names, rows = [], []
-        for number, problem in enumerate(problems):
-            design = sample(problem, SIZES[-1], seed=seed + number)
-            found = [analyze(design.head(size), sets=_SETS) for size in SIZES]
-            names.append(problem.name)
-            rows.append([list(each.values()) for each in found])
-        values = np.array(rows, np.float32).swapaxes(0, 1)
-        return cls(np.array(names), np.array(list(found[0])), values)
-
-    def save(self, path: Path) -> None:
-        write_arrays(path, **vars(self))
 
     def nearest(self, trials: Sample, count: int, seed: int = 0) -> list[Neighbour]:
         from scipy.spatial.distance import cdist

@@ -1,7 +1,6 @@
 """What the shipped property model and the atlas of benchmarks share: a file format, and ranks."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,12 +10,8 @@ FORMAT_VERSION = 1
 _KNOTS = np.linspace(0, 1, 33)
 
 
-def write_arrays(path: Path, **arrays: Any) -> None:
-    np.savez_compressed(path, format_version=FORMAT_VERSION, **arrays)
-
-
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    """Read what `write_arrays` wrote. Nothing in the file is unpickled or run."""
+    """Read a shipped `.npz` file. Nothing in the file is unpickled or run."""
     with np.load(path, allow_pickle=False) as file:
         arrays = dict(file)
     if (version := arrays.pop("format_version", None)) != FORMAT_VERSION:

@@ -4,8 +4,6 @@ import io
 
 import pandas as pd
 
-from mvela.benchmarks.bbob_problems import GROUPS
-
 _TABLE_1 = """\
 f  multimodality global_structure separability variable_scaling homogeneity basin_sizes contrast
 1  none          none             high         none             high        none        none
@@ -33,7 +31,6 @@ f  multimodality global_structure separability variable_scaling homogeneity basi
 23 high          none             none         none             high        low         low
 24 high          weak             none         low              high        low         low
 """
-_WITHOUT_ONE_FUNNEL = (16, 21, 22, 23, 24)  # periodic, random peaks, or two funnels
 
 
 def mersmann_properties() -> pd.DataFrame:
@@ -54,16 +51,3 @@ def mersmann_properties() -> pd.DataFrame:
     ['low', 'medium']
     """
     return pd.read_csv(io.StringIO(_TABLE_1), sep=r"\s+", index_col="f").rename_axis("function")
-
-
-def bbob_truths() -> pd.DataFrame:
-    """The properties of `generated` for each BBOB function: from Table 1, or its definition."""
-    table = mersmann_properties()
-    truths = {
-        "multimodal": table["multimodality"] != "none",
-        "global_structure": table["global_structure"] != "none",
-        "funnel": ~table.index.isin(_WITHOUT_ONE_FUNNEL),
-        "separable": table.index.isin(GROUPS["separable"]),
-        "scaling": table["variable_scaling"] == "high",
-    }
-    return pd.DataFrame(truths)
