@@ -111,16 +111,12 @@ def twelve_solvers(data: Folder = None) -> SolverTable:
     relative = _read("relert_12_solvers.csv", ["Problem", "Dim"], data)
     relative["Problem"] = relative["Problem"].str.removeprefix("f").astype(int)
     relative = relative.set_index(["Problem", "Dim"]).rename_axis(_CELL).sort_index()
-    relative.columns = [name.partition("_")[0] for name in relative.rename(columns=_mended)]
+    # A column is a solver, an underscore and its author, but one solver has an underscore too.
+    relative.columns = [name.replace("M_LSL", "MLSL").partition("_")[0] for name in relative]
     prices = _read("feat_costs.csv", ["fid", "dim", "initialization"], data)
     price = prices.set_index(["fid", "dim"])["initialization"].rename_axis(_CELL)
     points = _PRICED_POINTS * relative.index.get_level_values("dimension").to_numpy()
     return SolverTable(relative, (points / price.loc[relative.index]).rename("best_ert"))
-
-
-def _mended(column: str) -> str:
-    """A column is a solver, an underscore and its author, but one solver has an underscore too."""
-    return column.replace("M_LSL", "MLSL")
 
 
 def _read(name: str, columns: list[str], data: Folder) -> pd.DataFrame:

@@ -14,9 +14,9 @@ from mvela.core.space import Config
 
 PROPERTIES = ("multimodal", "global_structure", "funnel", "separable", "scaling")
 _MAX_DIMENSION = 100
-_SPREAD_POINTS = 200
-# Log10 of the condition number. A turned sphere would still be separable, so it needs some.
-_WELL_SCALED, _TURNED, _BADLY_SCALED = (0, 2), (0.7, 2), (3, 6)
+_REFERENCE_POINTS = 200
+# Log10 of the condition number. A rotated sphere would still be separable, so it needs some.
+_WELL_SCALED, _ROTATED, _BADLY_SCALED = (0, 2), (0.7, 2), (3, 6)
 _WARPS: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
     np.positive,
     np.positive,
@@ -91,7 +91,7 @@ def generated(
 def _frame(rng: np.random.Generator, dimension: int, separable: bool, scaling: bool) -> Frame:
     from scipy.stats import ortho_group
 
-    exponent = rng.uniform(*(_BADLY_SCALED if scaling else _WELL_SCALED if separable else _TURNED))
+    exponent = rng.uniform(*(_BADLY_SCALED if scaling else _WELL_SCALED if separable else _ROTATED))
     # From one steep axis, through evenly graded ones, to one flat axis.
     grades = np.linspace(0, 1, dimension) ** np.exp(rng.normal(0, 1.5))
     return Frame(
@@ -101,13 +101,13 @@ def _frame(rng: np.random.Generator, dimension: int, separable: bool, scaling: b
         if separable
         else ortho_group.rvs(dimension, random_state=rng),
         stretch=10 ** (-exponent * grades / 2),
-        spread=rng.uniform(-5, 5, (_SPREAD_POINTS, dimension)),
+        reference_points=rng.uniform(-5, 5, (_REFERENCE_POINTS, dimension)),
     )
 
 
 def _warped(function: Function, frame: Frame) -> Function:
     """Apply a rising function to the values, which changes none of the properties."""
-    values, warp = function(frame.spread), _WARPS[frame.rng.integers(len(_WARPS))]
+    values, warp = function(frame.reference_points), _WARPS[frame.rng.integers(len(_WARPS))]
     floor = min(values.min(), 0)
     unit = values.mean() - floor
 

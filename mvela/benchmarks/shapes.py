@@ -14,26 +14,27 @@ Function = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class Frame:
-    """Where a function's optimum lies, and how its axes are turned and stretched."""
+    """Where a function's optimum lies, and how its axes are rotated and stretched."""
 
     rng: np.random.Generator
     centre: np.ndarray
     rotation: np.ndarray
     stretch: np.ndarray  # of each axis, at most 1
-    spread: np.ndarray  # random points, on which parts are brought to a common size
+    reference_points: np.ndarray  # random points, on which parts are brought to a common size
 
-    def turned(self, X: np.ndarray) -> np.ndarray:
+    def rotated(self, X: np.ndarray) -> np.ndarray:
         return (X - self.centre) @ self.rotation
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        return self.turned(X) * self.stretch
+        return self.rotated(X) * self.stretch
 
     def log_uniform(self, low: float, high: float) -> float:
         return float(np.exp(self.rng.uniform(np.log(low), np.log(high))))
 
     def blend(self, trend: Function, detail: Function) -> Function:
         """Add the detail, at a tenth of the trend's spread or more."""
-        weight = self.log_uniform(0.1, 1.2) * trend(self.spread).std() / detail(self.spread).std()
+        points = self.reference_points
+        weight = self.log_uniform(0.1, 1.2) * trend(points).std() / detail(points).std()
         return lambda X: trend(X) + weight * detail(X)
 
 
@@ -54,7 +55,7 @@ def _skewed(frame: Frame) -> Function:
 def _wall(frame: Frame) -> Function:
     """A bowl that rises exponentially on one side of each axis."""
     rate = frame.log_uniform(0.1, 1)
-    return lambda X: np.expm1(rate * frame.turned(X)) ** 2 @ frame.stretch**2
+    return lambda X: np.expm1(rate * frame.rotated(X)) ** 2 @ frame.stretch**2
 
 
 def _slope(frame: Frame) -> Function:
@@ -72,23 +73,23 @@ def _valley(frame: Frame) -> Function:
     bend = frame.log_uniform(0.05, 0.3)
 
     def function(X: np.ndarray) -> np.ndarray:
-        turned = frame.turned(X)
-        turned[:, :-1] += bend * turned[:, 1:] ** 2
-        return turned**2 @ frame.stretch**2
+        rotated = frame.rotated(X)
+        rotated[:, :-1] += bend * rotated[:, 1:] ** 2
+        return rotated**2 @ frame.stretch**2
 
     return function
 
 
 def _steps(frame: Frame) -> Function:
     bowl = _bowl(frame)
-    step = np.sqrt(bowl(frame.spread).max()) / frame.log_uniform(10, 100)
+    step = np.sqrt(bowl(frame.reference_points).max()) / frame.log_uniform(10, 100)
     return lambda X: np.floor(np.sqrt(bowl(X)) / step) ** 2
 
 
 def _periodic(frame: Frame) -> Function:
     rates = 2 * np.pi / frame.log_uniform(0.3, 1.5) * np.array([1, 3])[:, None, None]
     overtone = frame.rng.uniform(0, 0.5)
-    return lambda X: np.dot([1, overtone], (1 - np.cos(rates * frame.turned(X))).sum(axis=2))
+    return lambda X: np.dot([1, overtone], (1 - np.cos(rates * frame.rotated(X))).sum(axis=2))
 
 
 def _field(frame: Frame) -> Function:
@@ -106,7 +107,7 @@ def _ripples(frame: Frame) -> Function:
 def _walled_ripples(frame: Frame) -> Function:
     """Ripples that are large beside the floor, and tiny beside the walls."""
     wall, periodic = _wall(frame), _periodic(frame)
-    weight = frame.log_uniform(0.05, 0.5) * np.median(wall(frame.spread))
+    weight = frame.log_uniform(0.05, 0.5) * np.median(wall(frame.reference_points))
     return lambda X: wall(X) + weight * periodic(X) / np.sqrt(X.shape[1])
 
 
@@ -117,7 +118,7 @@ def _waves(frame: Frame) -> Function:
 def _rings(frame: Frame) -> Function:
     """Hills that grow with the distance from the optimum."""
     bowl, height = _bowl(frame), frame.log_uniform(0.15, 0.7)
-    rate = frame.log_uniform(20, 200) / np.sqrt(bowl(frame.spread).mean())
+    rate = frame.log_uniform(20, 200) / np.sqrt(bowl(frame.reference_points).mean())
     return lambda X: bowl(X) * (1 + height * np.sin(rate * np.sqrt(bowl(X))))
 
 
@@ -137,7 +138,7 @@ def _funnels(frame: Frame) -> Function:
 def _wells(frame: Frame) -> Function:
     """Bowls of random depths at random places."""
     centres = frame.rng.uniform(-5, 5, (int(frame.log_uniform(12, 120)), len(frame.centre)))
-    typical = np.median(_lowest_of(frame, centres, np.zeros(len(centres)))(frame.spread))
+    typical = np.median(_lowest_of(frame, centres, np.zeros(len(centres)))(frame.reference_points))
     return _lowest_of(frame, centres, frame.rng.uniform(0, typical, len(centres)))
 
 

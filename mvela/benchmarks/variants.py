@@ -15,7 +15,7 @@ from mvela.core.space import Config
 
 _BRANCHES = 3
 _LEVELS = (3, 5, 8)
-_SPREAD_POINTS = 128
+_REFERENCE_POINTS = 128
 
 
 def bbob_categorical(function: int, dimension: int, instance: int = 1) -> Problem:
@@ -86,7 +86,7 @@ def bbob_conditional(function: int, dimension: int, instance: int = 1) -> Proble
     checks.whole_number("dimension", dimension, _BRANCHES + 1)
     plain, rng = bbob(function, dimension, instance), _rng(function, dimension, instance)
     names, branches = list(plain.space), list(range(1, _BRANCHES + 1))
-    held = {b: dict(zip(names, rng.uniform(-3, 3, dimension), strict=True)) for b in branches}
+    constants = {b: dict(zip(names, rng.uniform(-3, 3, dimension), strict=True)) for b in branches}
     ranges: dict[str, Any] = dict.fromkeys(names, (-5.0, 5.0)) | {"branch": branches}
     space = cs.ConfigurationSpace(ranges)
     for place, name in enumerate(names):
@@ -94,7 +94,7 @@ def bbob_conditional(function: int, dimension: int, instance: int = 1) -> Proble
             space.add(cs.EqualsCondition(space[name], space["branch"], branch))
     return Problem(
         space,
-        lambda config: plain.objective(held[config["branch"]] | config),
+        lambda config: plain.objective(constants[config["branch"]] | config),
         name=f"bbob_conditional/f{function}/d{dimension}/i{instance}",
     )
 
@@ -128,7 +128,7 @@ def with_noise(problem: Problem, level: float) -> Problem:
     """
     if not (isinstance(level, int | float) and 0 <= level < np.inf):
         raise ValueError(f"noise must be a number from 0 up, got {level!r}.")
-    costs = sample(problem, _SPREAD_POINTS, seed=0).costs
+    costs = sample(problem, _REFERENCE_POINTS, seed=0).costs
     deviation = level * (np.nanmedian(costs) - np.nanmin(costs))
 
     def noise(config: Config) -> float:

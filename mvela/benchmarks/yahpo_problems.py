@@ -72,16 +72,16 @@ def yahpo(
     """
     instance = str(instance)
     checks.one_of(f"{scenario} instance", instance, yahpo_instances(scenario, data=data))
-    about = metadata(scenario)
+    info = metadata(scenario)
     target = target or _DEFAULT_TARGETS[scenario.partition("_")[0]]
-    checks.one_of(f"{scenario} target", target, about["y_names"])
+    checks.one_of(f"{scenario} target", target, info["y_names"])
     # yahpo-gym wrongly lists the F1 score of the rbv2 scenarios as minimised.
-    maximize = target == "f1" or not about["y_minimize"][about["y_names"].index(target)]
+    maximize = target == "f1" or not info["y_minimize"][info["y_names"].index(target)]
 
-    space, held = tuned_space(scenario, fixed or {}, data)
-    if about["instance_names"]:
-        held[about["instance_names"]] = instance
-    objective = YahpoSurrogate(scenario, target, held, data)
+    space, constants = tuned_space(scenario, fixed or {}, data)
+    if info["instance_names"]:
+        constants[info["instance_names"]] = instance
+    objective = YahpoSurrogate(scenario, target, constants, data)
     name = f"{scenario}/{instance}/{target}"
     return Problem(space, objective, name=name, maximize=maximize, vectorized=True)
 
@@ -124,21 +124,21 @@ def tuned_space(
     scenario: str, fixed: Mapping[str, Any], data: Folder
 ) -> tuple[ConfigurationSpace, dict[str, Any]]:
     """Return the space without the instance and the fidelities, and the fidelities' values."""
-    about, description = metadata(scenario), _description(scenario, data)
+    info, description = metadata(scenario), _description(scenario, data)
     entries = {entry["name"]: entry for entry in description["hyperparameters"]}
-    entries.pop(about["instance_names"], None)
+    entries.pop(info["instance_names"], None)
     values = {name: _legal_value(entries, name, value) for name, value in fixed.items()}
     fidelities = {
-        name: values.pop(name, entries.pop(name)["upper"]) for name in about["fidelity_params"]
+        name: values.pop(name, entries.pop(name)["upper"]) for name in info["fidelity_params"]
     }
     for name, value in values.items():
         entries[name] = {"name": name, "type": "constant", "value": value}
 
     # Drop the parameters that the fixed values switch off, and then their children.
     conditions = description["conditions"]
-    while dead := [c for c in conditions if not _can_hold(c, entries)]:
-        conditions = [c for c in conditions if c not in dead]
-        for condition in dead:
+    while impossible := [c for c in conditions if not _can_hold(c, entries)]:
+        conditions = [c for c in conditions if c not in impossible]
+        for condition in impossible:
             del entries[condition["child"]]
     conditions = [_narrowed(condition, values) for condition in conditions]
     content = {"name": scenario, "hyperparameters": [*entries.values()], "conditions": conditions}

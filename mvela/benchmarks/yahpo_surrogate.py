@@ -48,11 +48,13 @@ class Encoder:
 class YahpoSurrogate:
     """A vectorized objective: one output of a network, with some of its inputs held fixed."""
 
-    def __init__(self, scenario: str, target: str, held: Mapping[str, Any], data: Folder) -> None:
+    def __init__(
+        self, scenario: str, target: str, constants: Mapping[str, Any], data: Folder
+    ) -> None:
         self._model = data_file(scenario, "model.onnx", data)
         self._encode = Encoder(scenario, data)
         self._output = metadata(scenario)["y_names"].index(target)
-        self._held = held
+        self._constants = constants
         try:
             _session(self._model)
         except ImportError:
@@ -63,5 +65,5 @@ class YahpoSurrogate:
             ) from error
 
     def __call__(self, configs: Sequence[Mapping[str, Any]]) -> np.ndarray:
-        inputs = self._encode([{**config, **self._held} for config in configs])
+        inputs = self._encode([{**config, **self._constants} for config in configs])
         return _session(self._model).run(None, inputs)[0][:, self._output].astype(float)

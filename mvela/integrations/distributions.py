@@ -35,11 +35,11 @@ class SearchSpace:
                 "param_distributions must be a dict, a list of dicts or a ConfigurationSpace, "
                 f"got {given!r}."
             )
-        switch = _among(_BRANCH, len(branches), ordered=False)
+        switch = _index_parameter(_BRANCH, len(branches), ordered=False)
         parameters, conditions, self._decoders = [switch], [], {}
         for number, branch in enumerate(branches):
             for name, values in branch.items():
-                parameter, decoder = _translated(f"{number}: {name}", name, values, rng)
+                parameter, decoder = _as_parameter(f"{number}: {name}", name, values, rng)
                 self._decoders[parameter.name] = name, decoder
                 parameters.append(parameter)
                 if len(branches) > 1:
@@ -55,7 +55,7 @@ class SearchSpace:
         return {self._decoders[key][0]: self._decoders[key][1](config[key]) for key in active}
 
 
-def _translated(
+def _as_parameter(
     key: str, name: str, values: Any, rng: np.random.RandomState
 ) -> tuple[Hyperparameter, Decoder]:
     if isinstance(getattr(values, "dist", None), stats.rv_continuous):
@@ -65,7 +65,8 @@ def _translated(
         return cs.Float(key, (margins[0], 1 - margins[1])), lambda share: float(values.ppf(share))
     if isinstance(getattr(values, "dist", None), type(stats.randint)):
         lowest, highest = map(int, values.support())
-        return _among(key, highest - lowest + 1, ordered=True), lambda index: lowest + index
+        count = highest - lowest + 1
+        return _index_parameter(key, count, ordered=True), lambda index: lowest + index
     if hasattr(values, "rvs"):
         draws = [values.rvs(random_state=rng) for _ in range(_DRAWS)]
         values = list({repr(draw): draw for draw in draws}.values())
@@ -75,10 +76,10 @@ def _translated(
         )
     if ordered := all(isinstance(item, Real) and not isinstance(item, bool) for item in items):
         items.sort()
-    return _among(key, len(items), ordered), items.__getitem__
+    return _index_parameter(key, len(items), ordered), items.__getitem__
 
 
-def _among(key: str, count: int, ordered: bool) -> Hyperparameter:
+def _index_parameter(key: str, count: int, ordered: bool) -> Hyperparameter:
     if count == 1:
         return cs.Constant(key, 0)
     return cs.Integer(key, (0, count - 1)) if ordered else cs.Categorical(key, range(count))

@@ -22,7 +22,7 @@ _ENDED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 _GROWTH = 1.1  # of the study, before a space that may be improved is inferred again
 
 
-class Mirror:
+class StudyMirror:
     """The study is the record. The optimizer is built anew from it whenever the space changes."""
 
     def __init__(
@@ -32,7 +32,7 @@ class Mirror:
         budget: int | None,
         options: dict[str, Any],
     ) -> None:
-        self._given, self._budget, self._options = space, budget, options
+        self._user_space, self._budget, self._options = space, budget, options
         self._sign = -1 if study.direction == optuna.study.StudyDirection.MAXIMIZE else 1
         self._layout = None if space is None else Layout(space)
         self._optimizer: Optimizer | None = None
@@ -42,9 +42,9 @@ class Mirror:
         self._asked: dict[int, Trial] = {}
         self._started: dict[int, Any] = {}
         self._ranges: set[tuple[str, str]] = set()
-        self._doubtful, self._inferred_at = False, 0
+        self._may_be_incomplete, self._inferred_at = False, 0
 
-    def is_of(self, trial: FrozenTrial) -> bool:
+    def is_same_study(self, trial: FrozenTrial) -> bool:
         """False for a new study under an old name, whose numbers start again."""
         started = self._started.setdefault(trial.number, trial.datetime_start)
         return trial.number not in self._ended and started == trial.datetime_start
@@ -67,7 +67,7 @@ class Mirror:
                 self._ended[trial.number] = trial, (cost := self._cost(trial))
                 self._tell(trial, cost)
         grown = len(self._ended) > _GROWTH * self._inferred_at
-        if self._given is None and self._doubtful and grown:
+        if self._user_space is None and self._may_be_incomplete and grown:
             self._layout = self._optimizer = None
 
     def _cost(self, trial: FrozenTrial) -> float:
@@ -84,11 +84,11 @@ class Mirror:
         asked = self._asked.pop(trial.number, None)
         if self._optimizer is None:
             return
-        [config] = self._placed([trial])
-        if config is None and self._given is None and math.isfinite(cost) and trial.params:
+        [config] = self._as_configs([trial])
+        if config is None and self._user_space is None and math.isfinite(cost) and trial.params:
             self._layout = self._optimizer = None
             return
-        self._doubtful |= not self._ranges.issuperset(_ranges_of(trial))
+        self._may_be_incomplete |= not self._ranges.issuperset(_ranges_of(trial))
         # A proposal that the objective could not take as it was still led to this value. Unless
         # it is told so, it would be made again and again.
         if asked:
@@ -107,7 +107,7 @@ class Mirror:
         if self._layout is None:
             return None
         ended = list(self._ended.values())
-        configs = self._placed([trial for trial, _ in ended])
+        configs = self._as_configs([trial for trial, _ in ended])
         known = [(c, cost) for c, (_, cost) in zip(configs, ended, strict=True) if c is not None]
         space = self._layout.space
         start = Sample.from_records(space, [c for c, _ in known], [cost for _, cost in known])
@@ -125,11 +125,11 @@ class Mirror:
             return None
         layout = Layout(infer_space(Log("", "", False, runs, declared=declared_ranges(trials))))
         self._ranges = {entry for trial in trials for entry in _ranges_of(trial)}
-        self._doubtful = bool(_switches(layout))
+        self._may_be_incomplete = bool(_switches(layout))
         self._inferred_at = len(trials)
         return layout
 
-    def _placed(self, trials: list[FrozenTrial]) -> list[Config | None]:
+    def _as_configs(self, trials: list[FrozenTrial]) -> list[Config | None]:
         """Each trial as a configuration of the space, or None if the space does not explain it."""
         assert self._layout is not None
         layout, drawn = self._layout, [_params(trial) for trial in trials]
@@ -139,7 +139,7 @@ class Mirror:
         configs = layout.configs(layout.mask(points))
         return [
             config
-            if row not in faults and (self._given is not None or config.keys() >= own.keys())
+            if row not in faults and (self._user_space is not None or config.keys() >= own.keys())
             else None
             for row, (config, own) in enumerate(zip(configs, drawn, strict=True))
         ]

@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial
 
 from mvela.core import checks
 from mvela.core.samples import Sample
-from mvela.integrations.mirror import Mirror
+from mvela.integrations.mirror import StudyMirror
 from mvela.optimizer.schedule import named_team
 from mvela.readers.cells import plain
 
@@ -77,7 +77,7 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         self._budget = None if budget is None else checks.whole_number("budget", budget, 1)
         self._options = {"solver": solver, "selector": selector, "earlier": earlier, "noisy": noisy}
         self._lock = threading.Lock()
-        self._mirrors: dict[str, Mirror] = {}
+        self._mirrors: dict[str, StudyMirror] = {}
 
     def infer_relative_search_space(
         self, study: optuna.Study, trial: FrozenTrial
@@ -99,14 +99,14 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         self._raise_error_if_multi_objective(study)
         with self._lock:
             mirror = self._mirrors.get(study.study_name)
-            if mirror is None or not mirror.is_of(trial):
-                mirror = Mirror(study, self._space, self._budget, self._options)
+            if mirror is None or not mirror.is_same_study(trial):
+                mirror = StudyMirror(study, self._space, self._budget, self._options)
                 self._mirrors[study.study_name] = mirror
             config = mirror.proposal(study, trial, self._seed(trial.number))
-        if param_name in config and (found := _nearest(config[param_name], param_distribution)):
+        if param_name in config and (found := _allowed(config[param_name], param_distribution)):
             return found[0]
-        chance = optuna.samplers.RandomSampler(self._seed(trial.number, len(trial.params)))
-        return chance.sample_independent(study, trial, param_name, param_distribution)
+        random_sampler = optuna.samplers.RandomSampler(self._seed(trial.number, len(trial.params)))
+        return random_sampler.sample_independent(study, trial, param_name, param_distribution)
 
     def _seed(self, *key: int) -> int:
         """It follows the trial's number, so that processes with one seed do not run in step."""
@@ -119,7 +119,7 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         vars(self).update(state, _lock=threading.Lock())
 
 
-def _nearest(value: Any, distribution: Any) -> list[Any]:
+def _allowed(value: Any, distribution: Any) -> list[Any]:
     """What this call of `suggest` can return for a proposed value; nothing for a foreign one."""
     if isinstance(distribution, CategoricalDistribution):
         return [choice for choice in distribution.choices if plain(choice) == plain(value)]

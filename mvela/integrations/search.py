@@ -166,7 +166,7 @@ class _Rounds:
         self._params: list[dict[str, Any]] = []
         self._fits: list[list[SplitResult]] = []
         self._results: dict[str, Any] = {}
-        self._refusal: ValueError | None = None
+        self._all_failed: ValueError | None = None
         self.splits = 0
 
     def run(self, candidates: list[dict[str, Any]]) -> list[list[SplitResult]]:
@@ -180,15 +180,15 @@ class _Rounds:
         except ValueError as error:
             if self._error_score == "raise" or "fits failed" not in str(error):
                 raise
-            self._refusal, new = error, []
+            self._all_failed, new = error, []
         fits = [new[n * self.splits : (n + 1) * self.splits] for n in range(len(candidates))]
         self._params += candidates
         self._fits += fits
         return fits
 
     def finish(self, tabulate: Callable[..., dict[str, Any]]) -> None:
-        if self._refusal and not self._results:
-            raise self._refusal
+        if self._all_failed and not self._results:
+            raise self._all_failed
         failed = self._failed_like(self._results["fits"][0])
         fits = [fit for own in self._fits for fit in own or [failed] * self.splits]
         if errors := [fit["fit_error"] for fit in fits if fit["fit_error"]]:
@@ -208,7 +208,8 @@ class _Rounds:
             for key, value in fit.items()
             if key.endswith("_scores")
         }
-        return fit | scores | {"fit_time": 0.0, "score_time": 0.0, "fit_error": str(self._refusal)}
+        failure = {"fit_time": 0.0, "score_time": 0.0, "fit_error": str(self._all_failed)}
+        return fit | scores | failure
 
 
 class _SameFolds:

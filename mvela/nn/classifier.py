@@ -97,7 +97,7 @@ class NeuralClassifier(NeuralModel):
             For each property, a table with a row for each case and a column for each class.
         """
         scores, start, tables = self._run(self.network, cases), 0, {}
-        for name, classes in self._outcomes.items():
+        for name, classes in self._output_names.items():
             part = scores.to_numpy()[:, start : start + len(classes)]
             tables[name] = pd.DataFrame(softmax(part, axis=1), scores.index, classes)
             start += len(classes)
@@ -121,7 +121,7 @@ class NeuralClassifier(NeuralModel):
         return pd.DataFrame({name: table.idxmax(axis=1) for name, table in tables.items()})
 
     @staticmethod
-    def _count(outcomes: Any) -> int:
+    def _output_count(outcomes: Any) -> int:
         return sum(map(len, dict(outcomes).values()))
 
 

@@ -15,33 +15,33 @@ from torch import Tensor, nn
 from mvela.nn.layers import perceptron
 from mvela.nn.maps import pair_count
 
-_OWN, _PER_NEIGHBOUR = 6, 3  # numbers that describe a point
-_HEIGHTS = 3  # the first of them: its cost on three scales
-_SIGNALS = 8  # the heights and learned numbers, whose course along the columns is measured
+_OWN_INPUTS, _INPUTS_PER_NEIGHBOUR = 6, 3  # numbers that describe a point
+_COST_INPUTS = 3  # the first of them: its cost on three scales
+_SIGNALS = 8  # those costs and learned numbers, whose trend along the columns is measured
 _DEGREE = 4  # of the polynomials that measure it
-_FLOOR = 1e-4  # below this share of the range of the costs, their logarithm levels off
+_LOG_OFFSET = 1e-4  # below this share of the range of the costs, their logarithm levels off
 _MAX_PRODUCTS = 10_000_000
-_BEYOND = 100.0  # the log of any dimension or size
+_LOG_UPPER_BOUND = 100.0  # above the log of any dimension or size
 
 
-class Points(NamedTuple):
+class CloudArrays(NamedTuple):
     """A cloud as the network takes it."""
 
     descriptions: np.ndarray  # (points, numbers), which no order of the columns changes
     polynomials: np.ndarray  # (columns, degree, points), orthonormal on the unit interval
 
     @classmethod
-    def of(cls, cloud: np.ndarray) -> "Points":
-        places, costs = cloud[..., :-1], cloud[..., -1]
-        X, y = places[:, 0], costs[:, 0]
+    def of(cls, cloud: np.ndarray) -> "CloudArrays":
+        coordinates, costs = cloud[..., :-1], cloud[..., -1]
+        X, y = coordinates[:, 0], costs[:, 0]
         if len(X) * pair_count(X.shape[1]) > _MAX_PRODUCTS:
             raise ValueError(
                 f"A cloud's points times its pairs of columns must be at most {_MAX_PRODUCTS:,}, "
                 f"but its shape is {X.shape}; use a subsample."
             )
         ranks = rankdata(y)[y.searchsorted(costs)]  # the cloud is sorted by cost
-        scales = [_standard(values) for values in (costs, ranks, np.log(costs + _FLOOR))]
-        steps = np.linalg.norm(places[:, 1:] - places[:, :1], axis=2)
+        scales = [_standardised(values) for values in (costs, ranks, np.log(costs + _LOG_OFFSET))]
+        steps = np.linalg.norm(coordinates[:, 1:] - coordinates[:, :1], axis=2)
         spans = [np.sqrt(12 * ((X - origin) ** 2).mean(axis=1)) - 1 for origin in (0.5, X[0])]
         descriptions = [
             *(values[:, 0] for values in scales),
@@ -65,16 +65,16 @@ class CloudNetwork(nn.Module):
 
     def __init__(self, neighbours: int, width: int) -> None:
         super().__init__()
-        self.point = perceptron(_OWN + _PER_NEIGHBOUR * neighbours, width, width)
-        self.signals = nn.Linear(width, _SIGNALS - _HEIGHTS)
+        self.point = perceptron(_OWN_INPUTS + _INPUTS_PER_NEIGHBOUR * neighbours, width, width)
+        self.signals = nn.Linear(width, _SIGNALS - _COST_INPUTS)
         self.column = perceptron(_DEGREE * _SIGNALS, width, width)
         self.pair = perceptron(_SIGNALS + width // 4, width // 2)
         self.ends = nn.Linear(width, width // 4)
-        self.register_buffer("smallest", torch.full((2,), _BEYOND))
+        self.register_buffer("smallest", torch.full((2,), _LOG_UPPER_BOUND))
         self.register_buffer("largest", torch.zeros(2))
         self.size = 3 * width + width // 2 + 2
 
-    def forward(self, clouds: list[Points]) -> Tensor:
+    def forward(self, clouds: list[CloudArrays]) -> Tensor:
         rows_by_shape: dict[tuple[int, ...], list[int]] = {}
         for row, cloud in enumerate(clouds):
             rows_by_shape.setdefault(cloud.polynomials.shape, []).append(row)
@@ -89,17 +89,18 @@ class CloudNetwork(nn.Module):
         points = self.point(descriptions)
         learned = self.signals(points)
         learned = learned - learned.mean(dim=1, keepdim=True)
-        signals = torch.cat([descriptions[..., :_HEIGHTS], learned], dim=2) * (columns**0.5 / count)
+        signals = torch.cat([descriptions[..., :_COST_INPUTS], learned], dim=2)
+        signals = signals * (columns**0.5 / count)
 
-        courses = polynomials.flatten(1, 2) @ signals
-        each_column = self.column(2 * courses.reshape(batch, columns, -1))
+        trends = polynomials.flatten(1, 2) @ signals
+        each_column = self.column(2 * trends.reshape(batch, columns, -1))
         first, second = torch.triu_indices(columns, columns, 1, device=signals.device)
         products = polynomials[:, first, 0] * polynomials[:, second, 0]
         ends = self.ends(each_column)
         each_pair = self.pair(
             torch.cat([4 * products @ signals, ends[:, first] + ends[:, second]], dim=2)
         )
-        shape = self._known_shape(signals.new_tensor([columns, count]).log()).expand(batch, 2)
+        shape = self._clamped_shape(signals.new_tensor([columns, count]).log()).expand(batch, 2)
         pooled = [
             points.mean(dim=1),
             each_column.mean(dim=1),
@@ -108,7 +109,7 @@ class CloudNetwork(nn.Module):
         ]
         return torch.cat([*pooled, shape], dim=1)
 
-    def _known_shape(self, shape: Tensor) -> Tensor:
+    def _clamped_shape(self, shape: Tensor) -> Tensor:
         """Hold a dimension and a size within those seen in training."""
         if self.training:
             self.smallest.clamp_(max=shape)
@@ -116,7 +117,7 @@ class CloudNetwork(nn.Module):
         return shape.clamp(self.smallest, self.largest)
 
 
-def _standard(values: np.ndarray) -> np.ndarray:
+def _standardised(values: np.ndarray) -> np.ndarray:
     """Scale the values of all neighbours so that the points' own have mean 0 and deviation 1."""
     own = values[:, 0]
     return (values - own.mean()) / (own.std() if np.ptp(own) else 1.0)

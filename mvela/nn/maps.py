@@ -16,7 +16,7 @@ KINDS = ("plain", "pca", "pca_objective", "channels", "mean")
 MAX_RESOLUTION = 1024
 _MAX_PIXELS = 10_000_000  # in all channels of one map
 _MAX_DOTS = 10_000_000
-_WORST = 0.1  # the ink of the worst point, which must differ from an empty pixel
+_WORST_INK = 0.1  # the ink of the worst point, which must differ from an empty pixel
 
 
 def fitness_map(
@@ -50,14 +50,14 @@ def fitness_map(
     """
     checks.one_of("kind", kind, KINDS)
     resolution = checks.whole_number("resolution", resolution, 2, MAX_RESOLUTION)
-    inked = dots(X, y, kind, resolution)
-    check_size(inked.channels, resolution)
-    images = np.zeros((inked.channels, resolution, resolution), np.float32)
-    images[inked.channel, inked.row, inked.column] = inked.ink
+    sparse = sparse_map(X, y, kind, resolution)
+    check_size(sparse.channels, resolution)
+    images = np.zeros((sparse.channels, resolution, resolution), np.float32)
+    images[sparse.channel, sparse.row, sparse.column] = sparse.ink
     return images
 
 
-class Dots(NamedTuple):
+class SparseMap(NamedTuple):
     """The pixels of a map that are not empty, each once."""
 
     channel: np.ndarray
@@ -67,7 +67,7 @@ class Dots(NamedTuple):
     channels: int
 
 
-def dots(X: ArrayLike, y: ArrayLike, kind: str, resolution: int) -> Dots:
+def sparse_map(X: ArrayLike, y: ArrayLike, kind: str, resolution: int) -> SparseMap:
     X, y = unit_arrays(X, y)
     X = _coordinates(X, y, kind)
     channels = pair_count(X.shape[1])
@@ -82,13 +82,13 @@ def dots(X: ArrayLike, y: ArrayLike, kind: str, resolution: int) -> Dots:
     shape = (channels, resolution, resolution)
     pixels = np.ravel_multi_index((np.arange(channels), cells[:, second], cells[:, first]), shape)
     pixels, kept = np.unique(pixels, return_index=True)
-    ink = 1 - (1 - _WORST) * y[order][kept // channels]
+    ink = 1 - (1 - _WORST_INK) * y[order][kept // channels]
     if kind == "mean":
         total = np.bincount(pixels % resolution**2, ink)
         pixels = total.nonzero()[0]
         ink, channels = total[pixels] / channels, 1
     channel, row, column = np.array(np.unravel_index(pixels, shape), np.int32)
-    return Dots(channel, row, column, ink.astype(np.float32), channels)
+    return SparseMap(channel, row, column, ink.astype(np.float32), channels)
 
 
 def check_size(channels: int, resolution: int) -> None:

@@ -40,9 +40,9 @@ class NeuralModel(ABC):
             raise TypeError(f"view must be Maps(...), Clouds(...) or None, got {view!r}.")
         self.view = view
         self.settings = training.TrainingSettings(epochs, batch_size, learning_rate, seed)
-        self.device = training.chosen_device(device)
+        self.device = training.resolve_device(device)
         self.features: list[str] = []
-        self._outcomes: Any = None  # the names of the network's outputs, as JSON holds them
+        self._output_names: Any = None  # the names of the network's outputs, as JSON holds them
         self._network: ScoringNetwork | None = None
 
     @property
@@ -81,7 +81,7 @@ class NeuralModel(ABC):
             "view": self.view and [type(self.view).__name__, asdict(self.view)],
             "settings": asdict(self.settings),
             "features": self.features,
-            "outcomes": self._outcomes,
+            "outcomes": self._output_names,
         }
         weights = {name: w.cpu().numpy() for name, w in self.network.state_dict().items()}
         storage.write(path, type(self).__name__, header, weights)
@@ -102,19 +102,19 @@ class NeuralModel(ABC):
         NeuralModel
             The fitted model, of the class on which this was called.
         """
-        training.chosen_device(device)
+        training.resolve_device(device)
         with storage.reading(path, cls.__name__) as (header, weights):
             view = header["view"] and _VIEWS[header["view"][0]](**header["view"][1])
             model = cls(view, **header["settings"], device=device)
-            model.features, model._outcomes = list(header["features"]), header["outcomes"]
-            network = model._new_network(model.features, cls._count(model._outcomes))
+            model.features, model._output_names = list(header["features"]), header["outcomes"]
+            network = model._new_network(model.features, cls._output_count(model._output_names))
             network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         model._network = network.eval()
         return model
 
     @staticmethod
     @abstractmethod
-    def _count(outcomes: Any) -> int:
+    def _output_count(outcomes: Any) -> int:
         """The number of the network's outputs."""
 
     def _fit(
@@ -123,8 +123,8 @@ class NeuralModel(ABC):
         outcomes: Any,
         loss: training.LossFunction,
         targets: Tensor,
-        first_scores: np.ndarray,
-        hold_back: training.HoldBack | None = None,
+        initial_scores: np.ndarray,
+        stopping: training.EarlyStopping | None = None,
     ) -> Self:
         features = [name for name in table.columns if name != SAMPLE]
         check_names("cases", table)
@@ -133,10 +133,10 @@ class NeuralModel(ABC):
                 "cases has no features; to learn from samples, give Clouds() or Maps()."
             )
         inputs = self._inputs(table, features)
-        network = self._new_network(features, len(first_scores))
-        network.start_from(inputs.features, first_scores)
-        training.train(network, loss, inputs, targets.to(self.device), self.settings, hold_back)
-        self.features, self._outcomes, self._network = features, outcomes, network
+        network = self._new_network(features, len(initial_scores))
+        network.initialise(inputs.features, initial_scores)
+        training.train(network, loss, inputs, targets.to(self.device), self.settings, stopping)
+        self.features, self._output_names, self._network = features, outcomes, network
         return self
 
     def _new_network(self, features: list[str], outputs: int) -> ScoringNetwork:

@@ -25,7 +25,7 @@ class ScoringNetwork(nn.Module):
         self.hidden = perceptron(encoded + features, EMBEDDING, EMBEDDING)
         self.output = nn.Linear(EMBEDDING, outputs)
 
-    def start_from(self, features: np.ndarray, scores: np.ndarray) -> None:
+    def initialise(self, features: np.ndarray, scores: np.ndarray) -> None:
         """Learn the features' scales, and give every case the same `scores`."""
         with torch.no_grad():
             self.quantiles.copy_(torch.as_tensor(finite_quantiles(features, _LEVELS)))

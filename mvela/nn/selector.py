@@ -10,11 +10,11 @@ from torch import Tensor
 from mvela.core import checks
 from mvela.nn.cases import CasesLike, as_table
 from mvela.nn.model import NeuralModel
-from mvela.nn.training import HoldBack
+from mvela.nn.training import EarlyStopping
 from mvela.selection.tables import training_arrays
 
-_NEGLIGIBLE = 0.1  # is added to each regret, so that it has a logarithm
-_STEEPEST = 4.0  # the log of the largest slope with which one case pulls on a score
+_REGRET_OFFSET = 0.1  # is added to each regret, so that it has a logarithm
+_MAX_LOG_SLOPE = 4.0  # the log of the largest slope with which one case pulls on a score
 
 
 def _loss(scores: Tensor, regrets: Tensor) -> Tensor:
@@ -24,8 +24,8 @@ def _loss(scores: Tensor, regrets: Tensor) -> Tensor:
     convex, and least where a score is the log of the solver's mean regret.
     """
     expected = (torch.softmax(-scores, dim=1) * regrets).sum(dim=1)
-    shortfall = torch.log(regrets + _NEGLIGIBLE) - scores
-    capped = shortfall.clamp(max=_STEEPEST)
+    shortfall = torch.log(regrets + _REGRET_OFFSET) - scores
+    capped = shortfall.clamp(max=_MAX_LOG_SLOPE)
     deviance = capped.exp() * (1 + shortfall - capped) - shortfall
     return expected.mean() + deviance.mean()
 
@@ -87,13 +87,13 @@ class NeuralSelector(NeuralModel):
         """
         checks.instance_of("costs", costs, pd.DataFrame)
         table = as_table(cases, costs.index)
-        _, C = training_arrays(pd.DataFrame({"case": 0}, table.index), costs)
-        regrets = C - C.min(axis=1, keepdims=True)
+        _, cost_matrix = training_arrays(pd.DataFrame({"case": 0}, table.index), costs)
+        regrets = cost_matrix - cost_matrix.min(axis=1, keepdims=True)
         regrets /= regrets.mean(axis=0).min() or regrets.mean() or 1.0  # the single best's is 1
-        first_scores = np.log(regrets.mean(axis=0) + _NEGLIGIBLE)
+        initial_scores = np.log(regrets.mean(axis=0) + _REGRET_OFFSET)
         targets = torch.as_tensor(regrets, dtype=torch.float32)
-        hold_back = None if groups is None else HoldBack(groups, _chosen_regret)
-        return self._fit(table, list(costs.columns), _loss, targets, first_scores, hold_back)
+        stopping = None if groups is None else EarlyStopping(groups, _chosen_regret)
+        return self._fit(table, list(costs.columns), _loss, targets, initial_scores, stopping)
 
     def scores(self, cases: CasesLike) -> pd.DataFrame:
         """Score each solver by about the logarithm of its expected regret. Lower is better.
@@ -109,7 +109,7 @@ class NeuralSelector(NeuralModel):
         DataFrame
             It has a row for each case and a column for each solver.
         """
-        return self._run(self.network, cases).set_axis(self._outcomes, axis=1)
+        return self._run(self.network, cases).set_axis(self._output_names, axis=1)
 
     def predict(self, cases: CasesLike) -> np.ndarray:
         """Choose the solver with the lowest score for each case.
@@ -128,5 +128,5 @@ class NeuralSelector(NeuralModel):
         return self.scores(cases).idxmin(axis=1).to_numpy(dtype=object)
 
     @staticmethod
-    def _count(outcomes: Any) -> int:
+    def _output_count(outcomes: Any) -> int:
         return len(outcomes)

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mvela.nn.maps import Dots
+from mvela.nn.maps import SparseMap
 
 _UNITS = (2, 3, 2)  # in each stage, of which the first halves the image
 
@@ -26,20 +26,21 @@ class ShuffleNet(nn.Module):
             layers, channels = [reduction], 1
         layers += [*_convolution(channels, width, 3, stride=2), nn.ReLU()]
         for units in _UNITS:
-            layers += [_Halving(width), *(_Unit(width) for _ in range(units - 1))]
+            layers += [_DownsamplingUnit(width), *(_ShuffleUnit(width) for _ in range(units - 1))]
             width *= 2
         self.size = width
         self.layers = nn.Sequential(*layers, *_convolution(width, width, 1), nn.ReLU())
 
-    def forward(self, maps: list[Dots]) -> Tensor:
+    def forward(self, maps: list[SparseMap]) -> Tensor:
         images = np.zeros((len(maps), *self.shape), np.float32)
-        for image, dots in zip(images, maps, strict=True):
-            image[dots.row, dots.column, dots.channel] = dots.ink / dots.channels**self.power
+        for image, pixels in zip(images, maps, strict=True):
+            ink = pixels.ink / pixels.channels**self.power
+            image[pixels.row, pixels.column, pixels.channel] = ink
         batch = torch.as_tensor(images, device=next(self.parameters()).device)
         return self.layers(batch.movedim(-1, 1)).mean(dim=(2, 3))
 
 
-class _Unit(nn.Module):
+class _ShuffleUnit(nn.Module):
     """Transforms half of the channels, and shuffles them with the other half."""
 
     def __init__(self, half: int) -> None:
@@ -51,7 +52,7 @@ class _Unit(nn.Module):
         return _shuffled(kept, self.branch(changed))
 
 
-class _Halving(nn.Module):
+class _DownsamplingUnit(nn.Module):
     """Halves the image's sides and doubles its channels."""
 
     def __init__(self, channels: int) -> None:

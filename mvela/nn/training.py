@@ -26,8 +26,8 @@ _WARM_UP = 0.15  # the share of the steps in which the learning rate rises
 LossFunction: TypeAlias = Callable[[Tensor, Tensor], Tensor]  # from scores and targets to a number
 
 
-class HoldBack(NamedTuple):
-    """Asks to hold some groups back, and to keep the epoch with the least error on them."""
+class EarlyStopping(NamedTuple):
+    """Hold some groups back for validation, and keep the epoch with the least error on them."""
 
     groups: Any
     error: LossFunction
@@ -48,7 +48,7 @@ class TrainingSettings:
         object.__setattr__(self, "learning_rate", float(self.learning_rate))
 
 
-def chosen_device(device: str | None) -> torch.device:
+def resolve_device(device: str | None) -> torch.device:
     """The named device, or else a CUDA GPU if there is one."""
     usual = "cuda" if torch.cuda.is_available() else "cpu"
     try:
@@ -71,21 +71,21 @@ def train(
     inputs: Inputs,
     targets: Tensor,
     settings: TrainingSettings,
-    hold_back: HoldBack | None,
+    stopping: EarlyStopping | None,
 ) -> None:
     """Lower the loss; `targets` has one row a case."""
     rows = np.arange(len(targets))
-    if hold_back:
-        rows, held = grouped_folds(hold_back.groups, len(rows), _INNER_FOLDS, settings.seed)[-1]
+    if stopping:
+        rows, held_out = grouped_folds(stopping.groups, len(rows), _INNER_FOLDS, settings.seed)[-1]
     if len(rows) < 2:
         raise ValueError(f"A network needs 2 cases to train on, got {len(rows)}.")
 
     lowest, best = math.inf, network.state_dict()  # these tensors follow the training
     for _ in _epochs(network, loss, inputs, targets, rows, settings):
         network.eval()
-        if hold_back:
-            scores = in_batches(network, inputs.take(held), settings.batch_size)
-            if (error := float(hold_back.error(scores, targets[held]))) <= lowest:
+        if stopping:
+            scores = in_batches(network, inputs.take(held_out), settings.batch_size)
+            if (error := float(stopping.error(scores, targets[held_out]))) <= lowest:
                 lowest, best = error, copy.deepcopy(network.state_dict())
     network.load_state_dict(best)
     if not all(tensor.isfinite().all() for tensor in best.values()):
@@ -114,10 +114,10 @@ def _epochs(
     )
     steps = settings.epochs * batches
 
-    def share_of_rate(step: int) -> float:
+    def learning_rate_factor(step: int) -> float:
         return min((step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP), steps) / steps
 
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, share_of_rate)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, learning_rate_factor)
     norms = [m for m in network.modules() if isinstance(m, nn.BatchNorm1d | nn.BatchNorm2d)]
     yield
     for _ in range(settings.epochs):

@@ -78,7 +78,7 @@ class Maps:
 
         Returns
         -------
-        Dots
+        SparseMap
             The pixels that are not empty. An image is far larger, so it is drawn only for a batch.
         """
         if self.kind in _WITH_CHANNELS and X.shape[1] > self.max_columns:
@@ -87,7 +87,7 @@ class Maps:
                 'raise that, or use the kind "mean".'
             )
         kind = "channels" if self.kind == "learned" else self.kind
-        return maps.dots(X, y, kind, self.resolution)
+        return maps.sparse_map(X, y, kind, self.resolution)
 
     def encoder(self) -> "nn.Module":
         """Build the part of the network that reads this view.
@@ -146,12 +146,12 @@ class Clouds:
 
         Returns
         -------
-        Points
+        CloudArrays
             The numbers that describe each point and its neighbours.
         """
-        from mvela.nn.cloud_network import Points
+        from mvela.nn.cloud_network import CloudArrays
 
-        return Points.of(clouds.fitness_cloud(X, y, neighbours=self.neighbours))
+        return CloudArrays.of(clouds.fitness_cloud(X, y, neighbours=self.neighbours))
 
     def encoder(self) -> "nn.Module":
         """Build the part of the network that reads this view.

@@ -8,7 +8,7 @@ import pandas as pd
 from mvela.core import checks
 from mvela.selection.comparison import Cases
 
-_MOST_CLUSTERS = 8
+_MAX_CLUSTERS = 8
 _SILHOUETTE_SAMPLE = 2000
 
 
@@ -51,7 +51,7 @@ def cluster_problems(cases: Cases, seed: int = 0, *, count: int | None = None) -
     X = landscape.rank(pct=True).groupby(problems).mean().fillna(0.5).to_numpy()
     X = X - X.mean(axis=0)
     distinct = len(np.unique(X, axis=0))
-    counts: Sequence[int] = range(2, min(_MOST_CLUSTERS + 1, distinct))
+    counts: Sequence[int] = range(2, min(_MAX_CLUSTERS + 1, distinct))
     if count is not None:
         counts = [checks.whole_number("count", count, 2, distinct - 1)]
     clusters = max(

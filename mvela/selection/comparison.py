@@ -124,7 +124,7 @@ def compare(
     tables = {"": cases} if isinstance(cases, Cases) else cases
     outcomes = {}
     for kind in checks.names("held_out", held_out):
-        for name, selector, table in _contestants(tables, selectors or {"selector": Selector()}):
+        for name, selector, table in _with_baselines(tables, selectors or {"selector": Selector()}):
             if len(set(groups := table.groups(kind))) > 1:
                 options = {"charged": table.charged, "folds": folds, "seed": seed, "n_jobs": n_jobs}
                 outcome = cross_validate(
@@ -266,7 +266,7 @@ def feature_importance(cases: Cases, seed: int = 0) -> pd.Series:
     return pd.Series(growth, features.columns, name="importance").sort_values(ascending=False)
 
 
-def _contestants(
+def _with_baselines(
     tables: Mapping[str, Cases], selectors: Mapping[str, Any]
 ) -> Iterator[tuple[str, Any, Cases]]:
     for recipe, cases in tables.items():

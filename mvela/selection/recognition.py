@@ -12,7 +12,7 @@ from mvela.selection.classification import classifier_input
 from mvela.selection.folds import grouped_folds
 from mvela.selection.tables import training_arrays
 
-_SHARPNESS = (0, 1, 2, 4)
+_SHARPNESS_OPTIONS = (0, 1, 2, 4)
 _INNER_FOLDS = 4
 _MAX_PROBLEMS = 500
 
@@ -72,17 +72,18 @@ class Recogniser:
         Recogniser
             This selector, fitted.
         """
-        _, C = training_arrays(features, costs)
+        _, cost_matrix = training_arrays(features, costs)
         if self._within is not None:
             checks.one_of("column for within,", self._within, list(features.columns))
         self._features, self._solvers, self.sharpness = features.columns, costs.columns, 1
         if groups is not None:
-            paid = np.zeros(len(_SHARPNESS))
-            for train, test in grouped_folds(groups, len(C), _INNER_FOLDS, self._seed):
-                self._grow(features.iloc[train], C[train])
-                paid += C[test, self._choices(features.iloc[test], _SHARPNESS)].sum(axis=1)
-            self.sharpness = _SHARPNESS[paid.argmin()]
-        self._grow(features, C)
+            held_out_costs = np.zeros(len(_SHARPNESS_OPTIONS))
+            for train, test in grouped_folds(groups, len(cost_matrix), _INNER_FOLDS, self._seed):
+                self._fit_forests(features.iloc[train], cost_matrix[train])
+                chosen = self._choices(features.iloc[test], _SHARPNESS_OPTIONS)
+                held_out_costs += cost_matrix[test, chosen].sum(axis=1)
+            self.sharpness = _SHARPNESS_OPTIONS[held_out_costs.argmin()]
+        self._fit_forests(features, cost_matrix)
         return self
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
@@ -104,12 +105,13 @@ class Recogniser:
     def _strata(self, features: pd.DataFrame) -> dict[Any, np.ndarray]:
         return features.groupby(self._within or np.zeros(len(features))).indices
 
-    def _grow(self, features: pd.DataFrame, C: np.ndarray) -> None:
+    def _fit_forests(self, features: pd.DataFrame, cost_matrix: np.ndarray) -> None:
         from sklearn.ensemble import ExtraTreesClassifier
 
-        X, self._single_best, self._models = classifier_input(features), C.mean(axis=0).argmin(), {}
+        X, self._models = classifier_input(features), {}
+        self._single_best = cost_matrix.mean(axis=0).argmin()
         for value, rows in self._strata(features).items():
-            known, problems = np.unique(C[rows], axis=0, return_inverse=True)
+            known, problems = np.unique(cost_matrix[rows], axis=0, return_inverse=True)
             if len(known) > _MAX_PROBLEMS:
                 raise ValueError(
                     f"costs has {len(known):,} different rows, and a Recogniser tells at most "
@@ -127,6 +129,6 @@ class Recogniser:
         for value, rows in self._strata(features).items():
             if value in self._models:
                 forest, known = self._models[value]
-                beliefs = forest.predict_proba(X[rows]) ** np.reshape(powers, (-1, 1, 1))
-                chosen[:, rows] = (beliefs @ known).argmin(axis=-1)
+                weights = forest.predict_proba(X[rows]) ** np.reshape(powers, (-1, 1, 1))
+                chosen[:, rows] = (weights @ known).argmin(axis=-1)
         return chosen

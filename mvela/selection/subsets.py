@@ -11,7 +11,7 @@ from mvela.selection.classification import held_out_labels
 
 OBJECTIVES = ["error", "evaluations", "groups"]
 _POPULATION, _CROSSOVER, _MUTATION = 20, 0.25, 0.05  # the paper's
-_MOST_FLIPS = 2  # on average; the paper's rate would scatter a long string's small subsets
+_MAX_FLIPS = 2  # on average; the paper's rate would scatter a long string's small subsets
 _STARTING_BITS = 4  # on average
 _TREES = 20
 
@@ -180,7 +180,7 @@ def _search(
         n_offsprings=1,
         sampling=np.unique(start, axis=0),
         crossover=UniformCrossover(prob=_CROSSOVER),
-        mutation=BitflipMutation(prob_var=min(_MUTATION, _MOST_FLIPS / bits)),
+        mutation=BitflipMutation(prob_var=min(_MUTATION, _MAX_FLIPS / bits)),
         repair=NotEmpty(),
     )
     problem = Subsets(n_var=bits, n_obj=len(OBJECTIVES), xl=0, xu=1, vtype=bool)

@@ -178,7 +178,6 @@ def _choose(
 ) -> tuple[np.ndarray, Any]:
     inner = groups[train] if np.ptp(groups[train]) else None
     fitted = copy.deepcopy(selector).fit(features.iloc[train], costs.iloc[train], groups=inner)
-    cases, judge = features.iloc[test], getattr(fitted, "fitted", fitted)
-    return fitted.predict(cases), judge.is_familiar(cases) if hasattr(
-        judge, "is_familiar"
-    ) else True
+    cases, learner = features.iloc[test], getattr(fitted, "fitted", fitted)  # in GreedyFeatures
+    familiar = learner.is_familiar(cases) if hasattr(learner, "is_familiar") else True
+    return fitted.predict(cases), familiar

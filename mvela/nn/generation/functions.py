@@ -186,7 +186,8 @@ def generate(
             raise ValueError(f"The sample needs {MIN_POINTS} successful trials, got {trials}.")
         dimension = target.layout.dimension if dimension is None else dimension
         points = min(trials, MAX_POINTS) if points is None else points
-    aim = Target.of(generation_features(target) if isinstance(target, Sample) else target, scales)
+    values = generation_features(target) if isinstance(target, Sample) else target
+    goal = Target.of(values, scales)
     shape = checked_shape(dimension, points)
     checks.whole_number("evaluations", evaluations, POPULATION)
     if not (isinstance(tolerance, Real) and tolerance >= 0):
@@ -194,13 +195,13 @@ def generate(
     rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
     with one_blas_thread():
         family = CloudFamily(*shape, rng)
-        undefined = np.isnan(family.design.features(rng.random(shape[1]))) & ~np.isnan(aim.values)
+        undefined = np.isnan(family.design.features(rng.random(shape[1]))) & ~np.isnan(goal.values)
         if isinstance(target, Sample):  # its two-valued parameters needed fewer points
-            aim.values[undefined] = np.nan
+            goal.values[undefined] = np.nan
         elif undefined.any():
             raise ValueError(
                 f"{shape[1]} points in {shape[0]} dimensions do not define "
                 f"{FEATURES[undefined.argmax()]}; give more points, or make its target NaN."
             )
-        genes = best_genes(family, aim, evaluations, tolerance, rng)
-    return Generated(family.design.X, family.values(genes[None])[0], aim, family.network(genes))
+        genes = best_genes(family, goal, evaluations, tolerance, rng)
+    return Generated(family.design.X, family.values(genes[None])[0], goal, family.network(genes))

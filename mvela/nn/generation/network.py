@@ -9,7 +9,7 @@ from mvela.core.space import Config
 
 BOUND = 5.0  # a generated function lives on [-5, 5] in each dimension, as BBOB's do
 _UNITS = 1024
-_STEEPEST = 100.0  # slope of a hidden unit in the unit cube; the gentlest is 1
+_MAX_SLOPE = 100.0  # slope of a hidden unit in the unit cube; the gentlest is 1
 _SMOOTHNESS = 1.5  # a unit's output weight is penalised by its slope to twice this power
 _RIDGE = 1e-5
 
@@ -58,13 +58,13 @@ class RidgeFit:
     """
 
     def __init__(self, X: np.ndarray, rng: np.random.Generator) -> None:
-        steepness = _STEEPEST ** rng.random(_UNITS)
+        steepness = _MAX_SLOPE ** rng.random(_UNITS)
         slopes = rng.standard_normal((X.shape[1], _UNITS))
         slopes *= steepness / np.linalg.norm(slopes, axis=0)
         offsets = -(rng.random(slopes.shape) * slopes).sum(axis=0)  # each step crosses the cube
-        self.blank = TanhNetwork(slopes, offsets, np.zeros(_UNITS + 1), np.zeros(1))
+        self.unfitted = TanhNetwork(slopes, offsets, np.zeros(_UNITS + 1), np.zeros(1))
 
-        hidden, damping = self.blank.hidden(X)[:, :-1], steepness**-_SMOOTHNESS
+        hidden, damping = self.unfitted.hidden(X)[:, :-1], steepness**-_SMOOTHNESS
         means = hidden.mean(axis=0)
         left, sizes, right = np.linalg.svd((hidden - means) * damping, full_matrices=False)
         self.modes = left.T[: len(X) - 1]
@@ -72,4 +72,4 @@ class RidgeFit:
         self.to_weights = np.column_stack([to_weights, 1 / len(X) - to_weights @ means])
 
     def network(self, levels: np.ndarray, bend: np.ndarray) -> TanhNetwork:
-        return replace(self.blank, weights=levels @ self.to_weights, bend=bend)
+        return replace(self.unfitted, weights=levels @ self.to_weights, bend=bend)

@@ -12,11 +12,11 @@ from mvela.nn.generation.network import RidgeFit, TanhNetwork, bent
 from mvela.nn.generation.targets import Target
 
 POPULATION = 24
-_STEP = 0.5
+_INITIAL_STEP_SIZE = 0.5
 _SMOOTH_MODES = 8  # for each dimension
 _BANDS = 8  # into which the other modes are divided
 _BAND_SIZE = 0.3  # of a band's pattern, against a smooth mode's
-_MOST_BEND = 20.0
+_MAX_BEND = 20.0
 _OTHER_DESIGNS = 4
 _NETWORK_WEIGHT = 0.3  # of the network's loss on those, against the cloud's own
 
@@ -32,7 +32,7 @@ class CloudFamily:
         draw = qmc.LatinHypercube(dimension, rng=rng).random
         self.design, *self._others = (FixedDesign(draw(points)) for _ in range(1 + _OTHER_DESIGNS))
         self._fit = RidgeFit(self.design.X, rng)
-        self._hidden = self._fit.blank.hidden(np.vstack([other.X for other in self._others]))
+        self._hidden = self._fit.unfitted.hidden(np.vstack([other.X for other in self._others]))
 
         modes = self._fit.modes
         edges = np.geomspace(min(3 * dimension, len(modes) // 2), len(modes), _BANDS + 1)
@@ -65,7 +65,7 @@ class CloudFamily:
 
     def _decoded(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         levels = np.array([min_max(mix) for mix in genes[:, 1:] @ self._patterns])
-        return levels, (2 * genes[:, :1]).clip(-_MOST_BEND, _MOST_BEND)
+        return levels, (2 * genes[:, :1]).clip(-_MAX_BEND, _MAX_BEND)
 
 
 def best_genes(
@@ -83,7 +83,7 @@ def best_genes(
         "seed": np.nan,  # leaves NumPy's global generator alone
         "randn": lambda *shape: rng.standard_normal(shape),
     }
-    strategy = cma.CMAEvolutionStrategy(np.zeros(family.genes), _STEP, options)
+    strategy = cma.CMAEvolutionStrategy(np.zeros(family.genes), _INITIAL_STEP_SIZE, options)
     lowest, best = np.inf, np.empty(0)
     for _ in range(evaluations // POPULATION):
         asked = strategy.ask()

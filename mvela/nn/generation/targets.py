@@ -20,7 +20,7 @@ Vector: TypeAlias = Mapping[str, float] | pd.Series
 MAX_DIMENSION = 20
 MIN_POINTS, MAX_POINTS = 20, 2500
 _POINTS_PER_DIMENSION = 250
-_USUAL_SCALES = (1.0, 1.0, 1.0, 1.0, 5.0, 0.6, 0.6, 0.06)  # about their ranges on BBOB
+_DEFAULT_SCALES = (1.0, 1.0, 1.0, 1.0, 5.0, 0.6, 0.6, 0.06)  # about their ranges on BBOB
 _LARGEST = 1e6  # no feature of a y in [0, 1] comes near it
 
 
@@ -33,18 +33,18 @@ class Target:
 
     @classmethod
     def of(cls, values: Vector, scales: Vector | None = None) -> "Target":
-        aims = _vector("target", values)
-        units = np.array(_USUAL_SCALES) if scales is None else _vector("scales", scales)
-        if np.isnan(aims).all():
+        wanted = _vector("target", values)
+        units = np.array(_DEFAULT_SCALES) if scales is None else _vector("scales", scales)
+        if np.isnan(wanted).all():
             raise ValueError("All of the target's features are undefined; is its y constant?")
         if not (units >= 1 / _LARGEST).all():
             raise ValueError(f"scales must be at least {1 / _LARGEST:g}, got {units.tolist()}.")
-        return cls(aims, units)
+        return cls(wanted, units)
 
     def loss(self, features: np.ndarray) -> np.ndarray:
         """The mean squared miss along the last axis. An undefined feature misses by its scale."""
-        misses = ((features - self.values) / self.scales)[..., ~np.isnan(self.values)]
-        return np.mean(np.nan_to_num(misses, nan=1.0) ** 2, axis=-1)
+        differences = ((features - self.values) / self.scales)[..., ~np.isnan(self.values)]
+        return np.mean(np.nan_to_num(differences, nan=1.0) ** 2, axis=-1)
 
 
 def generation_features(
@@ -81,7 +81,7 @@ def generation_features(
     if isinstance(source, Sample):
         return pd.Series(dict(analyze(source, sets=FEATURES)))
     checks.instance_of("source", source, Problem)
-    size = usual_points(Layout(source.space).dimension) if points is None else points
+    size = default_points(Layout(source.space).dimension) if points is None else points
     rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
     seeds = rng.integers(2**32, size=checks.whole_number("designs", designs, 1)).tolist()
     found = [generation_features(sample(source, size, method="lhs", seed=s)) for s in seeds]
@@ -117,14 +117,14 @@ def generation_loss(features: Vector, target: Vector, scales: Vector | None = No
     return float(Target.of(target, scales).loss(_vector("features", features)))
 
 
-def usual_points(dimension: int) -> int:
+def default_points(dimension: int) -> int:
     return min(_POINTS_PER_DIMENSION * dimension, MAX_POINTS)
 
 
 def checked_shape(dimension: int | None, points: int | None) -> tuple[int, int]:
     """The dimension and the number of points of a cloud."""
     dimension = checks.whole_number("dimension", dimension, 1, MAX_DIMENSION)
-    size = usual_points(dimension) if points is None else points
+    size = default_points(dimension) if points is None else points
     return dimension, checks.whole_number("points", size, MIN_POINTS, MAX_POINTS)
 
 
