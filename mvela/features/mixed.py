@@ -62,12 +62,12 @@ def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
     values |= dict.fromkeys(explained, "y is constant") if landscape.flat else explained
     if _BY_MODEL.keys() & wanted:
         try:
-            hyper = landscape.shared(gaussian_process).hyper
+            kernel = landscape.shared(gaussian_process).kernel
         except Undefined as reason:
             return values | dict.fromkeys(_BY_MODEL, str(reason))
-        relevance = hyper.lengths**-2
+        relevance = kernel.lengths**-2
         values["effective_dimension"] = relevance.sum() ** 2 / (relevance @ relevance)
-        values["noise"] = min(hyper.noise, 1.0)  # y is standardised
+        values["noise"] = min(kernel.noise, 1.0)  # y is standardised
     return values
 
 

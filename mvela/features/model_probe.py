@@ -11,7 +11,7 @@ from mvela.features.landscape import Landscape, generator
 from mvela.features.result import Undefined, Values
 from mvela.models.embedding import embed
 from mvela.models.forest import BaggedForest
-from mvela.models.gp import GaussianProcess, fit_hyper
+from mvela.models.gp import GaussianProcess, fit_kernel
 from mvela.models.threads import one_blas_thread
 from mvela.models.warping import warped
 
@@ -75,7 +75,7 @@ def gaussian_process(landscape: Landscape) -> GaussianProcess:
     X, owners, y = landscape.shared(modelled_rows)
     y = warped(y)
     with one_blas_thread():
-        return GaussianProcess(X, y, owners, fit_hyper(X, y, owners))
+        return GaussianProcess(X, y, owners, fit_kernel(X, y, owners))
 
 
 def _by_first_row(categories: np.ndarray) -> np.ndarray:

@@ -29,13 +29,13 @@ import numpy as np
 from scipy import optimize
 from scipy.linalg import lapack
 
-# The centre and the width of the normal prior on the logarithm of each hyperparameter.
+# The centre and the width of the normal prior on the logarithm of each kernel parameter.
 _LENGTH_PRIOR, _SIGNAL_PRIOR, _NOISE_PRIOR = (math.log(0.5), 1.0), (0.0, 1.0), (-6.0, 2.0)
 _ITERATIONS = 15
 _BOUNDS = (-4.0, 4.0), (-3.0, 5.0), (-13.0, 1.0)  # of the logs of lengths, signal and noise
 
 
-class Hyper(NamedTuple):
+class Kernel(NamedTuple):
     """The length scale of each group of columns, and the variances of the signal and the noise."""
 
     lengths: np.ndarray
@@ -43,7 +43,7 @@ class Hyper(NamedTuple):
     noise: float
 
     @classmethod
-    def from_logs(cls, logs: np.ndarray) -> "Hyper":
+    def from_logs(cls, logs: np.ndarray) -> "Kernel":
         return cls(np.exp(logs[:-2]), math.exp(logs[-2]), math.exp(logs[-1]))
 
     @property
@@ -53,19 +53,24 @@ class Hyper(NamedTuple):
 
 
 class GaussianProcess:
-    """The posterior of the model, given its hyperparameters.
+    """The posterior of the model, given its kernel parameters.
 
     `additive` is about the standard deviation of the additive term; at 0 there is none.
     """
 
     def __init__(
-        self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, hyper: Hyper, additive: float = 0.0
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        groups: np.ndarray,
+        kernel: Kernel,
+        additive: float = 0.0,
     ) -> None:
-        self.hyper, self._scales = hyper, 1 / hyper.lengths[groups]
+        self.kernel, self._scales = kernel, 1 / kernel.lengths[groups]
         self._X, self._y = X * self._scales, y
-        self._additive, self._basis = additive, _additive_basis(X, len(hyper.lengths), additive)
+        self._additive, self._basis = additive, _additive_basis(X, len(kernel.lengths), additive)
         covariance = self._covariance(X)[0]
-        self._whitener = lapack.dtrtri(_cholesky(covariance, hyper.noise), lower=True)[0]
+        self._whitener = lapack.dtrtri(_cholesky(covariance, kernel.noise), lower=True)[0]
         # The posterior of the constant is centred at 1 . K^-1 y / (1 . K^-1 1 + 1). The last 1 is
         # the precision of its prior. `ones` is L^-1 1, and `values` is L^-1 y.
         ones, values = self._whitener.sum(axis=1), self._whitener @ y
@@ -90,31 +95,31 @@ class GaussianProcess:
 
     def fitted(self) -> np.ndarray:
         """Return the mean at the training points, which simplifies to y - noise alpha."""
-        return self._y - self.hyper.noise * self._weights
+        return self._y - self.kernel.noise * self._weights
 
     def leave_one_out(self) -> np.ndarray:
         """Predict each training value from the others, as y_i - alpha_i / (K^-1)_ii.
 
-        The hyperparameters and the constant mean stay those of all points.
+        The kernel parameters and the constant mean stay those of all points.
         """
         return self._y - self._weights / np.einsum("ij,ij->j", self._whitener, self._whitener)
 
     def _covariance(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return k between each row and each training point, and between each row and itself."""
-        basis = _additive_basis(X, len(self.hyper.lengths), self._additive)
-        cross = self.hyper.signal * _matern(_distances(X * self._scales, self._X))
+        basis = _additive_basis(X, len(self.kernel.lengths), self._additive)
+        cross = self.kernel.signal * _matern(_distances(X * self._scales, self._X))
         cross += basis @ self._basis.T
-        return cross, self.hyper.signal + np.einsum("ij,ij->i", basis, basis)
+        return cross, self.kernel.signal + np.einsum("ij,ij->i", basis, basis)
 
 
-def fit_hyper(
+def fit_kernel(
     X: np.ndarray,
     y: np.ndarray,
     groups: np.ndarray,
-    start: Hyper | None = None,
+    start: Kernel | None = None,
     additive: float = 0.0,
-) -> Hyper:
-    """Find the most probable hyperparameters under log-normal priors.
+) -> Kernel:
+    """Find the most probable kernel parameters under log-normal priors.
 
     The search is short, and begins at `start` or else at the centres of the priors.
     """
@@ -127,7 +132,7 @@ def fit_hyper(
     fixed = 1 + basis @ basis.T  # the covariance of the constant mean and of the additive term
 
     def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, gradient = negative_log_likelihood(X, y, groups, Hyper.from_logs(logs), fixed)
+        loss, gradient = negative_log_likelihood(X, y, groups, Kernel.from_logs(logs), fixed)
         z_scores = (logs - centres) / widths  # each prior adds half of its square to the loss
         return loss + z_scores @ z_scores / 2, gradient + z_scores / widths
 
@@ -139,13 +144,13 @@ def fit_hyper(
         bounds=[_BOUNDS[0]] * count + [*_BOUNDS[1:]],
         options={"maxiter": _ITERATIONS, "ftol": 1e-3},
     )
-    return Hyper.from_logs(found.x)
+    return Kernel.from_logs(found.x)
 
 
 def negative_log_likelihood(
-    X: np.ndarray, y: np.ndarray, groups: np.ndarray, hyper: Hyper, fixed: np.ndarray | float = 1
+    X: np.ndarray, y: np.ndarray, groups: np.ndarray, kernel: Kernel, fixed: np.ndarray | float = 1
 ) -> tuple[float, np.ndarray]:
-    """Return the negative log marginal likelihood, and its gradient by `Hyper.logs`.
+    """Return the negative log marginal likelihood, and its gradient by `kernel.logs`.
 
     Here K = C + fixed + noise I, where C is the Matérn term and `fixed` is the covariance that is
     not tuned. Its default, 1, integrates the constant mean out, so alpha = K^-1 y. Up to a
@@ -154,7 +159,7 @@ def negative_log_likelihood(
         loss = y . alpha / 2 + sum_i log L_ii.
 
     Its derivative by the entries of K is the matrix S = (K^-1 - alpha alpha^T) / 2, so that by any
-    hyperparameter t is sum_ij S_ij dK_ij / dt. The derivatives of K are
+    kernel parameter t is sum_ij S_ij dK_ij / dt. The derivatives of K are
 
         by log signal:             C
         by log noise:              noise I
@@ -162,10 +167,10 @@ def negative_log_likelihood(
 
     The derivative by a group's length scale is the sum of those of its columns.
     """
-    scaled = X / hyper.lengths[groups]
+    scaled = X / kernel.lengths[groups]
     r = _distances(scaled, scaled)
-    covariance = hyper.signal * _matern(r)  # C
-    lower = _cholesky(covariance + fixed, hyper.noise)
+    covariance = kernel.signal * _matern(r)  # C
+    lower = _cholesky(covariance + fixed, kernel.noise)
     whitener = lapack.dtrtri(lower, lower=True)[0]
     inverse = whitener.T @ whitener
     weights = inverse @ y
@@ -176,7 +181,7 @@ def negative_log_likelihood(
     by_column = 10 * (
         slopes.sum(axis=0) @ scaled**2 - np.einsum("ij,ij->j", scaled, slopes @ scaled)
     )
-    by_signal_and_noise = np.vdot(sensitivity, covariance), hyper.noise * np.trace(sensitivity)
+    by_signal_and_noise = np.vdot(sensitivity, covariance), kernel.noise * np.trace(sensitivity)
     loss = y @ weights / 2 + np.log(lower.diagonal()).sum()
     return loss, np.append(np.bincount(groups, by_column), by_signal_and_noise)
 

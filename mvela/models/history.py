@@ -5,7 +5,7 @@ import numpy as np
 from mvela.core.samples import Sample
 from mvela.core.space.cube import Cube
 from mvela.models.embedding import embed
-from mvela.models.gp import GaussianProcess, Hyper, fit_hyper
+from mvela.models.gp import GaussianProcess, Kernel, fit_kernel
 from mvela.models.threads import one_blas_thread
 from mvela.models.warping import warped
 
@@ -30,16 +30,16 @@ class Fitter:
     """Tunes the hyperparameters only when the history has grown by a tenth, from the last ones."""
 
     def __init__(self) -> None:
-        self._hyper: Hyper | None = None
+        self._kernel: Kernel | None = None
         self._due = 0
 
     def fit(
         self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, trials: int, additive: float = 1.0
     ) -> GaussianProcess:
-        if self._hyper is None or trials >= self._due:
-            self._hyper = fit_hyper(X, y, groups, self._hyper, additive)
+        if self._kernel is None or trials >= self._due:
+            self._kernel = fit_kernel(X, y, groups, self._kernel, additive)
             self._due = trials + 1 + trials // 10
-        return GaussianProcess(X, y, groups, self._hyper, additive)
+        return GaussianProcess(X, y, groups, self._kernel, additive)
 
 
 def best_on_average(trials: Sample) -> int:

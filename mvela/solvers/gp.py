@@ -122,7 +122,7 @@ class GpSolver(PointSolver):
             best = min(best, np.min(expected(waiting) + scale * believed))
             values = np.append((y - offsets) / scale, believed)
             assumed = np.vstack([X, waiting])
-            model = GaussianProcess(assumed, values, groups, model.hyper, additive=scale)
+            model = GaussianProcess(assumed, values, groups, model.kernel, additive=scale)
 
         def score(masked: np.ndarray) -> np.ndarray:
             candidates = coordinates(self._cube, masked)[0]

@@ -6,26 +6,26 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 from mvela.models.embedding import embed
-from mvela.models.gp import GaussianProcess, Hyper, fit_hyper, negative_log_likelihood
+from mvela.models.gp import GaussianProcess, Kernel, fit_kernel, negative_log_likelihood
 from mvela.models.warping import warped
 from mvela.solvers.acquisition import log_improvement
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.random((25, 3)), RNG.standard_normal(25)
 GROUPS = np.array([0, 1, 1])
-HYPER = Hyper(np.array([0.4, 1.5]), signal=2.0, noise=0.1)
+PARAMETERS = Kernel(np.array([0.4, 1.5]), signal=2.0, noise=0.1)
 KERNEL = ConstantKernel(2.0) * Matern([0.4, 1.5, 1.5], nu=2.5)
 
 
 def test_predictions_and_the_likelihood_are_scikit_learns():
-    model, new = GaussianProcess(X, Y, GROUPS, HYPER), RNG.random((9, 3))
+    model, new = GaussianProcess(X, Y, GROUPS, PARAMETERS), RNG.random((9, 3))
     with_mean = GaussianProcessRegressor(KERNEL + ConstantKernel(1), alpha=0.1, optimizer=None)
     without = GaussianProcessRegressor(KERNEL, alpha=0.1, optimizer=None).fit(X, Y)
     mean, deviation = model.predict(new)
     assert mean == pytest.approx(with_mean.fit(X, Y).predict(new))
     assert deviation == pytest.approx(without.predict(new, return_std=True)[1])
     assert model.fitted() == pytest.approx(with_mean.predict(X))
-    loss = negative_log_likelihood(X, Y, GROUPS, HYPER)[0] + len(Y) * np.log(2 * np.pi) / 2
+    loss = negative_log_likelihood(X, Y, GROUPS, PARAMETERS)[0] + len(Y) * np.log(2 * np.pi) / 2
     assert loss == pytest.approx(-with_mean.log_marginal_likelihood_value_)
 
 
@@ -34,7 +34,7 @@ def test_the_additive_part_is_a_kernel_of_cosines():
         waves = sum(np.cos(k * np.pi * A) @ np.cos(k * np.pi * B).T / k**2 for k in (1, 2, 3))
         return KERNEL(A, B) + 0.7**2 * waves / 2
 
-    model, new = GaussianProcess(X, Y, GROUPS, HYPER, additive=0.7), RNG.random((9, 3))
+    model, new = GaussianProcess(X, Y, GROUPS, PARAMETERS, additive=0.7), RNG.random((9, 3))
     gains = np.linalg.solve(covariance(X, X) + 0.1 * np.eye(len(X)), covariance(X, new)).T
     mean, deviation = model.predict(new)
     assert mean == pytest.approx(model.mean + gains @ (Y - model.mean))
@@ -42,7 +42,7 @@ def test_the_additive_part_is_a_kernel_of_cosines():
 
 
 def test_leave_one_out_is_what_refitting_gives():
-    model = GaussianProcess(X, Y, GROUPS, HYPER)
+    model = GaussianProcess(X, Y, GROUPS, PARAMETERS)
     refitted = GaussianProcessRegressor(KERNEL, alpha=0.1, optimizer=None)
     expected = refitted.fit(X[1:], Y[1:] - model.mean).predict(X[:1])[0] + model.mean
     assert model.leave_one_out()[0] == pytest.approx(expected)
@@ -50,17 +50,17 @@ def test_leave_one_out_is_what_refitting_gives():
 
 def test_the_gradient_is_that_of_the_likelihood():
     def loss(logs):
-        return negative_log_likelihood(X, Y, GROUPS, Hyper.from_logs(logs))
+        return negative_log_likelihood(X, Y, GROUPS, Kernel.from_logs(logs))
 
-    numeric = optimize.approx_fprime(HYPER.logs, lambda logs: loss(logs)[0], 1e-6)
-    assert loss(HYPER.logs)[1] == pytest.approx(numeric, rel=1e-3)
+    numeric = optimize.approx_fprime(PARAMETERS.logs, lambda logs: loss(logs)[0], 1e-6)
+    assert loss(PARAMETERS.logs)[1] == pytest.approx(numeric, rel=1e-3)
 
 
 def test_relevance_and_noise_are_learnt():
     points = RNG.random((150, 3))
-    hyper = fit_hyper(points, np.sin(6 * points[:, 0]) + RNG.normal(0, 0.3, 150), np.arange(3))
-    assert 5 * hyper.lengths[0] < hyper.lengths[1:].min()
-    assert hyper.noise == pytest.approx(0.09, rel=0.4)
+    kernel = fit_kernel(points, np.sin(6 * points[:, 0]) + RNG.normal(0, 0.3, 150), np.arange(3))
+    assert 5 * kernel.lengths[0] < kernel.lengths[1:].min()
+    assert kernel.noise == pytest.approx(0.09, rel=0.4)
 
 
 def test_categories_are_equally_far_apart_and_so_is_inactive_from_every_value():
