@@ -1,16 +1,59 @@
 """From a categorical's indices to numbers."""
 
+import re
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from mvela.core import checks
 from mvela.core.space import Choice
 
+ENCODINGS = ("target", "onehot", "target_cv", "shap")
 ROUNDING = 1e-12
 _FOLDS = 5
 _GRID = 2.0**24
 _MAX_SHAP_ROWS = 10_000
 _MAX_LEAVES = 1024  # explaining a row takes time in proportion to them
+
+
+@cache
+def encoding_name(name: str) -> str:
+    """Return the exact name of a built-in encoding, or of a usable encoder in category-encoders.
+
+    Case, separators and the suffix "Encoder" may differ. A built-in name wins, so "Target" is
+    "target", and only "TargetEncoder" is the library's. No other module is ever searched.
+    """
+    checks.instance_of("encoding", name, str)
+    for built_in in ENCODINGS:
+        if _letters(name) == _letters(built_in):
+            return built_in
+    import category_encoders
+
+    for exported in category_encoders.__all__:
+        if _letters(exported) in (_letters(name), _letters(name) + "encoder"):
+            try:  # some need classes as their target, or a further library
+                library_encoder(exported).fit([*"aaabbb"], np.linspace(0, 1, 6))
+            except Exception as error:
+                raise ValueError(
+                    f"The encoding {exported} cannot be fitted to an objective's values; choose "
+                    f"another. category-encoders says: {error}"
+                ) from error
+            return exported
+    raise ValueError(
+        f"Unknown encoding {name!r}; choose from {', '.join(ENCODINGS)}, or from the encoders of "
+        f"category-encoders: {', '.join(sorted(category_encoders.__all__))}."
+    )
+
+
+def library_encoder(name: str) -> Any:
+    import category_encoders
+
+    return getattr(category_encoders, name)()
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name).lower()
 
 
 def min_max(values: np.ndarray, negligible: float = 0.0) -> np.ndarray:

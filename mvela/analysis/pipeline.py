@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mvela.analysis.encoders import encoding_name
 from mvela.analysis.preprocessing import preprocess
 from mvela.core.problem import Problem
 from mvela.core.samples import Sample
 from mvela.core.space.cube import Cube
 from mvela.features import Features
 from mvela.features.batch import tabulate
-from mvela.features.catalogue import SPACE_SETS, Options, Selection, make_plan
-from mvela.features.computation import calls_objective, carry_out, checked_seed
+from mvela.features.catalogue import SPACE_SETS, Options, Selection, resolve_sets
+from mvela.features.computation import calls_objective, checked_seed, compute_requests
 from mvela.features.inputs import checked_arrays
 from mvela.features.landscape import Box, Landscape
 from mvela.features.structure import Structure
@@ -34,14 +35,35 @@ def analyze(
 ) -> Features:
     """Compute the landscape features of a sample.
 
-    `sets`, `options` and `max_evaluations` are as for `mvela.features.compute`; `encoding` is as
-    for `preprocess`, and `seed` serves both. Failed trials are left out, and counted in the
-    result's `provenance`.
+    Parameters
+    ----------
+    sample : Sample
+        Its failed trials are left out, and counted in the result's `provenance`.
+    sets : str, function or list of them, optional
+        Built-in sets, single features, patterns such as "disp.ratio_*", and your own functions of
+        `(X, y)` or their "module:function". By default `mvela.features.DEFAULT_SETS`.
+        Your function gets what `mvela.preprocess` returns, and its features are "my_set.<key>".
+    encoding : str or encoder
+        How categories become numbers: "target", "onehot", "target_cv", "shap", the name of an
+        encoder in category-encoders, or an encoder object. `mvela.preprocess` describes them.
+    seed : int
+        For the values of inactive parameters, the encoder, and the sets that draw random numbers.
+    options : dict, optional
+        For a set or a pattern of sets, its parameters: `{"cm_*": {"blocks": 4}}`.
+    problem : Problem, optional
+        The sample's problem, for the sets that call the objective. They move the floats that are
+        active in the best trial, and hold the other parameters at that trial's values.
+    max_evaluations : int, optional
+        For those sets together; by default a million. They shrink their work to fit.
 
-    Sets that call the objective need the sample's `problem`. They move the floats that are active
-    in the best trial, and hold the other parameters at that trial's values. Their evaluations are
-    the result's `history`, or that attribute of an exception such as Ctrl-C.
+    Returns
+    -------
+    Features
+        A mapping from names to values. One that the data do not define is NaN, with a reason. New
+        evaluations are its `history`, or that attribute of an exception such as Ctrl-C.
 
+    Examples
+    --------
     >>> import mvela
     >>> from ConfigSpace import ConfigurationSpace
     >>> space = ConfigurationSpace({"x": (0.0, 1.0), "loss": ["l1", "l2"]})
@@ -53,23 +75,23 @@ def analyze(
     >>> found["ela_conv.lin_prob"], found.provenance["held"], len(found.history)
     (1.0, {'loss': 'l2'}, 100)
     """
-    plan = make_plan(sets, options)
-    probing = calls_objective(plan, problem, "problem=, the Problem that the sample is of")
+    requests = resolve_sets(sets, options)
+    probing = calls_objective(requests, problem, "problem=, the Problem that the sample is of")
     checked_seed(seed)
     X, y = checked_arrays(*preprocess(sample, encoding=encoding, seed=seed))
     unit_cube = Box(np.zeros(X.shape[1]), np.ones(X.shape[1]))
     landscape = Landscape(X, y, unit_cube, seed, negated=sample.maximize)
-    if not plan.keys().isdisjoint(SPACE_SETS):
+    if not requests.keys().isdisjoint(SPACE_SETS):
         landscape.structure = _structure(sample)
     if probing:
-        from mvela.analysis.slices import carry_out_on_slice
+        from mvela.analysis.slices import compute_on_slice
 
-        result = carry_out_on_slice(plan, landscape, sample, problem, max_evaluations, seed)
+        result = compute_on_slice(requests, landscape, sample, problem, max_evaluations, seed)
     else:
-        result = carry_out(plan, landscape)
+        result = compute_requests(requests, landscape)
     result.provenance.update(
         failed=len(sample) - len(y),
-        encoding=encoding if isinstance(encoding, str) else type(encoding).__name__,
+        encoding=encoding_name(encoding) if isinstance(encoding, str) else type(encoding).__name__,
         inactive="relaxed" if sample.layout.conditions else "none",
     )
     return result
@@ -84,9 +106,41 @@ def analyze_many(
     options: Options = None,
     n_jobs: int = -1,
 ) -> "pd.DataFrame":
-    """Analyse many samples in `n_jobs` processes, and return one row for each.
+    """Compute the landscape features of many samples, in parallel.
 
-    The table is as for `mvela.features.compute_many`, and the other arguments as for `analyze`.
+    Parameters
+    ----------
+    samples : list or dict of Sample
+        They may come from different spaces.
+    sets : str, function or list of them, optional
+        Built-in sets, single features, patterns such as "disp.ratio_*", and your own functions of
+        `(X, y)` or their "module:function". By default `mvela.features.DEFAULT_SETS`.
+        None of them may call the objective.
+    encoding : str or encoder
+        How categories become numbers: "target", "onehot", "target_cv", "shap", the name of an
+        encoder in category-encoders, or an encoder object. `mvela.preprocess` describes them.
+    seed : int
+        For the values of inactive parameters, the encoder, and the sets that draw random numbers.
+    options : dict, optional
+        For a set or a pattern of sets, its parameters: `{"cm_*": {"blocks": 4}}`.
+    n_jobs : int
+        The number of processes; -1 is one for each core.
+
+    Returns
+    -------
+    DataFrame
+        A row for each sample, indexed by its position or its key. For each row,
+        `attrs["undefined"]` says why a value is NaN, and `attrs["provenance"]` what it rests on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (0.0, 1.0), "loss": ["l1", "l2"]})
+    >>> problem = mvela.Problem(space, lambda config: config["x"] + (config["loss"] == "l1"))
+    >>> samples = {size: mvela.sample(problem, size, seed=0) for size in (20, 40)}
+    >>> analyze_many(samples, sets="ela_distr", n_jobs=1).shape
+    (2, 3)
     """
     return tabulate(partial(analyze, encoding=encoding, seed=seed), samples, sets, options, n_jobs)
 

@@ -5,9 +5,12 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from mvela.analysis.encoders import (
+    ENCODINGS,
     ROUNDING,
     apply_encoder,
     cross_fitting_encoder,
+    encoding_name,
+    library_encoder,
     min_max,
     seeded_clone,
     shap_values,
@@ -16,8 +19,6 @@ from mvela.analysis.encoders import (
 from mvela.core import checks
 from mvela.core.samples import Sample
 from mvela.core.space import Choice, Parameter
-
-ENCODINGS = ("target", "onehot", "target_cv", "shap")
 
 
 def preprocess(
@@ -29,11 +30,12 @@ def preprocess(
     ----------
     sample : Sample
         Its failed trials are left out.
-    encoding : {"target", "onehot", "target_cv", "shap"} or encoder
+    encoding : {"target", "onehot", "target_cv", "shap"}, str or encoder
         "target" gives each category its mean y, shrunk towards the overall mean as scikit-learn's
         `TargetEncoder(smooth="auto")` does, and "target_cv" learns those codes from the other four
         of five folds. "shap" gives each cell its SHAP value under a random forest. An encoder from
-        scikit-learn or category-encoders is cloned and fitted to each categorical.
+        scikit-learn or category-encoders is cloned and fitted to each categorical. One from
+        category-encoders may also be named, as "CatBoostEncoder" or "catboost".
     seed : int
         For the inactive values that the sample lacks, which are drawn at random, for the folds and
         the forest, and for an encoder that has no seed of its own.
@@ -45,14 +47,25 @@ def preprocess(
         space if declared so, ordinals by their rank, and encoded columns by their own range.
     y : ndarray of shape (successful trials,)
         From 0 for the best trial to 1 for the worst; all 0 if they are equal.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (0.0, 1.0), "loss": ["l1", "l2"]})
+    >>> problem = mvela.Problem(space, lambda config: config["x"] + (config["loss"] == "l1"))
+    >>> X, y = preprocess(mvela.sample(problem, 16, seed=0), encoding="onehot")
+    >>> X.shape, float(y.min()), float(y.max())
+    ((16, 3), 0.0, 1.0)
     """
     checks.instance_of("sample", sample, Sample)
     if isinstance(encoding, str):
-        checks.one_of("encoding", encoding, ENCODINGS)
+        if (encoding := encoding_name(encoding)) not in ENCODINGS:
+            encoding = seeded_clone(library_encoder(encoding), seed)
     elif isinstance(encoding, type) or not hasattr(encoding, "fit_transform"):
         raise TypeError(
-            f"encoding must be {', '.join(map(repr, ENCODINGS))} or an encoder object with "
-            f"fit_transform, got {encoding!r}."
+            f"encoding must be {', '.join(map(repr, ENCODINGS))}, an encoder's name, or an "
+            f"encoder object with fit_transform, got {encoding!r}."
         )
     else:
         encoding = seeded_clone(encoding, seed)

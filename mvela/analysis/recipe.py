@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from mvela import features
+from mvela.analysis.encoders import encoding_name
 from mvela.analysis.pipeline import analyze
-from mvela.analysis.preprocessing import ENCODINGS
 from mvela.core import checks
 from mvela.core.designs import METHODS, POINTS_PER_DIMENSION
 from mvela.core.importing import code_by_name, require_code
 from mvela.core.samples import Sample
-from mvela.features.catalogue import listed_sets, make_plan, own_sets
+from mvela.features.catalogue import listed_sets, own_sets, resolve_sets
 from mvela.features.own_sets import SetFunction
 from mvela.solvers.teams import built_in_team
 
@@ -73,12 +73,14 @@ class Recipe:
         object.__setattr__(self, "sets", listed_sets(self.sets))
         object.__setattr__(self, "checkpoints", tuple(self.checkpoints))
         checks.one_of("method", self.method, METHODS)
-        checks.one_of("encoding", self.encoding, ENCODINGS)
+        object.__setattr__(self, "encoding", encoding_name(self.encoding))
         checks.whole_number("points_per_dimension", self.points_per_dimension, 1)
         if self.opening is not None:
             built_in_team(self.opening, "opening solver")
         checks.whole_number("min_rows", self.min_rows, 1)
-        if paid := [name for name in make_plan(self.sets, None) if name in features.OBJECTIVE_SETS]:
+        if paid := [
+            name for name in resolve_sets(self.sets, None) if name in features.OBJECTIVE_SETS
+        ]:
             raise ValueError(f"sets has {paid[0]}, but a selector cannot call the objective.")
         if taken := own_sets(self.sets).keys() & {"space", "run"}:
             raise ValueError(f"A selector has its own inputs {min(taken)}.*; rename your set.")

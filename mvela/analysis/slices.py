@@ -11,21 +11,21 @@ from mvela.core.samples import Sample
 from mvela.core.space import Config, Layout, Number
 from mvela.core.trials import Trial
 from mvela.features import Features
-from mvela.features.catalogue import Plan
-from mvela.features.computation import NO_ROWS, carry_out
+from mvela.features.catalogue import Requests
+from mvela.features.computation import NO_ROWS, compute_requests
 from mvela.features.landscape import Box, Landscape
 from mvela.features.probing.probe import Probe
 
 
-def carry_out_on_slice(
-    plan: Plan,
+def compute_on_slice(
+    requests: Requests,
     landscape: Landscape,
     sample: Sample,
     problem: Any,
     max_evaluations: int | None,
     seed: int,
 ) -> Features:
-    """Compute a plan whose objective is the slice through the best trial with an active float."""
+    """Compute features, with the slice through the best trial as the objective of the sets."""
     checks.instance_of("problem", problem, Problem)
     if problem.maximize != sample.maximize:
         raise ValueError(
@@ -40,14 +40,16 @@ def carry_out_on_slice(
     floats = [isinstance(p, Number) and not p.integer for p in sample.layout.parameters]
     active_floats = ~np.isnan(sample.masked[~sample.failed]) & floats
     if not active_floats.any():
-        return carry_out(plan, landscape, "no float is active" if len(landscape.y) else NO_ROWS)
+        return compute_requests(
+            requests, landscape, "no float is active" if len(landscape.y) else NO_ROWS
+        )
 
     best = np.where(active_floats.any(axis=1), landscape.y, np.inf).argmin()
     points = relaxed_points(sample, seed)
     cut = _Slice(problem, sample, points[best], active_floats[best])
-    if "lon" in plan and (optimum := plan["lon"].options["optimum"]) is not None:
-        options = plan["lon"].options | {"optimum": float(cut.scaled(optimum))}
-        plan = plan | {"lon": plan["lon"]._replace(options=options)}
+    if "lon" in requests and (optimum := requests["lon"].options["optimum"]) is not None:
+        options = requests["lon"].options | {"optimum": float(cut.scaled(optimum))}
+        requests = requests | {"lon": requests["lon"]._replace(options=options)}
     probe = Probe(
         cut,
         cut.landscape(points, landscape.y, seed),
@@ -56,7 +58,7 @@ def carry_out_on_slice(
         legal=cut.is_legal if sample.layout.forbidden else None,
         offset=abs(cut.scaled(0.0)),
     )
-    result = carry_out(plan, landscape, probe, cut.history)
+    result = compute_requests(requests, landscape, probe, cut.history)
     result.provenance.update(cut.report())
     return result
 

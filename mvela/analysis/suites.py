@@ -13,7 +13,8 @@ from mvela.core import checks
 from mvela.core.designs import POINTS_PER_DIMENSION, sample
 from mvela.core.problem import Problem
 from mvela.core.space import Layout
-from mvela.features.catalogue import Selection
+from mvela.features.batch import feature_table
+from mvela.features.catalogue import Selection, listed_sets, own_sets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,22 +32,47 @@ def analyze_designs(
     normalise: bool = True,
     seed: int = 0,
 ) -> "pd.DataFrame":
-    """Evaluate `designs` designs on each problem, and return their features.
+    """Evaluate fresh designs on each problem, and compute their features.
 
-    A design depends only on `seed`, its problem's key and its number. With `normalise=False` the
-    features see the objective's own values, not values from 0 to 1.
+    Parameters
+    ----------
+    problems : dict of Problem
+        Under any keys, such as names or tuples.
+    designs : int
+        The number of designs for each problem.
+    points_per_dimension : int
+        A design has this many points for each parameter.
+    method : {"sobol", "lhs", "random"}
+        How the points are drawn.
+    sets : str, function or list of them, optional
+        Built-in sets, single features, patterns such as "disp.ratio_*", and your own functions of
+        `(X, y)` or their "module:function". By default `mvela.features.DEFAULT_SETS`.
+        None of them may call the objective.
+    normalise : bool
+        If False, the features see the objective's own values, not values from 0 to 1.
+    seed : int
+        A design depends only on this, its problem's key and its number.
 
     Returns
     -------
     DataFrame
-        One row a design. The index has the problem's key, spread over several levels if it is a
-        tuple, and then the design's number.
-    """
-    import pandas as pd
+        A row for each design. The index has the problem's key, spread over several levels if it
+        is a tuple, and then the design's number. With a set of your own, `attrs["undefined"]`
+        says for each row why a value is NaN.
 
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (0.0, 1.0), "loss": ["l1", "l2"]})
+    >>> problem = mvela.Problem(space, lambda config: config["x"] + (config["loss"] == "l1"))
+    >>> analyze_designs({"toy": problem}, designs=2, sets="ela_distr").index.tolist()
+    [('toy', 0), ('toy', 1)]
+    """
     checks.instance_of("problems", problems, Mapping)
     checks.whole_number("designs", designs, 1)
     checks.whole_number("points_per_dimension", points_per_dimension, 1)
+    sets = listed_sets(sets)
     names, rows = features.names(sets), {}
     for key, problem in problems.items():
         checks.instance_of(f"problems[{key!r}]", problem, Problem)
@@ -56,15 +82,24 @@ def analyze_designs(
             identity = "/".join(map(str, (seed, *parts, number)))
             design = sample(problem, size, method=method, seed=zlib.crc32(identity.encode()))
             if checks.flag("normalise", normalise):
-                found = analyze(design, sets=names)
+                found = analyze(design, sets=sets)
             else:
-                found = features.compute(preprocess(design)[0], design.costs[~design.failed], names)
-            rows[*parts, number] = list(found.values())
-    return pd.DataFrame(list(rows.values()), pd.Index(list(rows)), names, dtype=float)
+                found = features.compute(preprocess(design)[0], design.costs[~design.failed], sets)
+            found.details.clear()  # the table has no use for them
+            rows[*parts, number] = found
+    table = feature_table(rows, names)
+    if not own_sets(sets):  # Parquet cannot store attrs whose keys are tuples
+        table.attrs.clear()
+    return table
 
 
 def feature_agreement(first: "pd.DataFrame", second: "pd.DataFrame") -> "pd.DataFrame":
     """Compare each feature in two tables whose rows belong together by their index.
+
+    Parameters
+    ----------
+    first, second : DataFrame
+        Tables of features with the same index and columns, such as those of two sets of designs.
 
     Returns
     -------

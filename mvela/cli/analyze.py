@@ -12,7 +12,7 @@ import click
 
 import mvela
 from mvela.cli import output
-from mvela.cli.sources import FILE, NEW_FILE, SOURCE, comma_separated, reading_options
+from mvela.cli.sources import FILE, NEW_FILE, SOURCE, code_option, comma_separated, reading_options
 from mvela.cli.terminal import progress_bar
 from mvela.core.text import printable
 
@@ -31,6 +31,7 @@ def _collect_garbage_rarely() -> None:
 @click.option("--save-space", type=NEW_FILE, help="Write the space to this new YAML file.")
 @click.option("--budget", default=100, help="Further evaluations to recommend a solver for.")
 @click.option("--selector", type=FILE, help="A saved selector to recommend with.")
+@code_option
 @click.option("--seed", default=0, help="For the resampling.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 def analyze(
@@ -39,6 +40,7 @@ def analyze(
     save_space: Path | None,
     budget: int,
     selector: Path | None,
+    code: tuple[str, ...],
     seed: int,
     as_json: bool,
     **reading: Any,
@@ -56,7 +58,7 @@ def analyze(
     if save_space:
         output.check_new_file(save_space)
     sample = mvela.read_trials(file, **reading)
-    chooser = mvela.Selector.load(selector) if selector else None
+    chooser = mvela.Selector.load(selector, code) if selector else None
     report = mvela.explain(sample, budget, selector=chooser, seed=seed)
     if page:
         report.save(page)
@@ -74,9 +76,14 @@ def analyze(
     "--sets",
     metavar="A,B",
     callback=comma_separated,
-    help="Sets, features or patterns; by default the default sets.",
+    help="Sets, features, patterns, or module:function for your own; by default the default sets.",
 )
-@click.option("--encoding", default="target", help="How categoricals become numbers.")
+@click.option(
+    "--encoding",
+    default="target",
+    help="How categoricals become numbers: target, onehot, target_cv, shap, or the name of an "
+    "encoder in category-encoders.",
+)
 @click.option("--seed", default=0, help="For the values of inactive parameters.")
 @click.option("--output", "table", type=NEW_FILE, help="A new CSV file; by default it is printed.")
 def features(
@@ -93,6 +100,8 @@ def features(
     """
     _collect_garbage_rarely()
     import pandas as pd
+
+    from mvela.features.batch import with_returned_keys
 
     names = mvela.features.names(sets)
     if table:
@@ -124,7 +133,7 @@ def features(
             "trials",
             "failed",
             "left_out",
-            *names,
+            *with_returned_keys(names, rows),
             "parameters",
             "undefined",
             "error",

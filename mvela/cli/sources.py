@@ -39,6 +39,13 @@ def _fidelity(context: click.Context, option: click.Parameter, text: Any) -> Any
     return text if text in (None, "all") else click.FLOAT.convert(text, option, context)
 
 
+code_option = click.option(
+    "--code",
+    metavar="MODULE:NAME",
+    multiple=True,
+    help="A solver or feature set of yours that the selector needs. Repeat it for each.",
+)
+
 # Each of these is an argument of `read_trials`.
 selection_options = joined(
     click.option("--objective", metavar="NAME", help="The objective's column or metric."),

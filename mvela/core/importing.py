@@ -61,3 +61,17 @@ def require_code(names: Iterable[str], code: Mapping[str, Any]) -> None:
             f"it needs your own code for {', '.join(missing)}, which is never imported on a "
             f"file's word; pass code=[{', '.join(missing)}] or, in the command, {options}"
         )
+
+
+def parallel(n_jobs: int | None) -> Any:
+    """A `joblib.Parallel` whose workers can import all that this process can.
+
+    joblib reuses its workers, and older ones would lack a folder that `imported_function` added.
+    """
+    from joblib import Parallel
+
+    return Parallel(n_jobs, initializer=_set_import_path, initargs=(list(sys.path),))
+
+
+def _set_import_path(folders: list[str]) -> None:
+    sys.path[:] = folders

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mvela.core import checks
 from mvela.core.importing import code_by_name
-from mvela.features.own_sets import UNKNOWN_KEYS, SetFunction
+from mvela.features.own_sets import UNKNOWN_KEYS, SetFunction, placeholder_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +33,7 @@ Selection = str | SetFunction | Iterable[str | SetFunction] | None
 Options = Mapping[str, Mapping[str, Any]] | None
 
 
-class Task(NamedTuple):
+class SetRequest(NamedTuple):
     """What is asked of one set."""
 
     wanted: tuple[str, ...]  # the features' names, without the set's prefix
@@ -41,7 +41,7 @@ class Task(NamedTuple):
     function: SetFunction | None = None  # only for a user's own set
 
 
-Plan = dict[str, Task]
+Requests = dict[str, SetRequest]  # by the set's name, which is the prefix of its features' names
 
 
 @cache
@@ -52,29 +52,67 @@ def module_of(prefix: str) -> ModuleType:
 
 
 def names(sets: Selection = None, *, options: Options = None) -> list[str]:
-    """Return the names that `compute` gives for `sets`, in its order."""
-    plan = make_plan(sets, options)
-    return [f"{prefix}.{key}" for prefix, task in plan.items() for key in task.wanted]
+    """List the features that a choice of sets gives, in the order in which they are computed.
+
+    Parameters
+    ----------
+    sets : str, function or list of them, optional
+        Built-in sets, single features, patterns such as "disp.ratio_*", and your own functions of
+        `(X, y)` or their "module:function". By default `mvela.features.DEFAULT_SETS`.
+    options : dict, optional
+        For a set or a pattern of sets, its parameters: `{"cm_*": {"blocks": 4}}`.
+
+    Returns
+    -------
+    list of str
+        A set of your own appears as "my_set.*", since its keys are known only after a call.
+
+    Examples
+    --------
+    >>> names(["ela_distr.skewness", "disp.ratio_mean_*"], options={"disp": {"percents": 5}})
+    ['ela_distr.skewness', 'disp.ratio_mean_05']
+    """
+    requests = resolve_sets(sets, options)
+    return [f"{prefix}.{key}" for prefix, request in requests.items() for key in request.wanted]
 
 
 def describe(sets: Selection = SETS, *, options: Options = None) -> "pd.DataFrame":
-    """List features, by default all, with one row each.
+    """Tabulate what features mean, what they cost, and which changes of the data they ignore.
 
-    The columns are `set`, `meaning`, `cost`, `calls_objective`, `y_invariance` and `x_invariance`.
-    The last two name the widest change that leaves the value as it is: "monotone" (any increasing
-    function), "affine" (a shift and a positive factor, for X one of each a column), "uniform" (a
-    shift, and one factor for all columns), "shift", "scale" or "none".
+    Parameters
+    ----------
+    sets : str, function or list of them, optional
+        Built-in sets, single features, patterns such as "disp.ratio_*", and your own functions of
+        `(X, y)` or their "module:function". By default all built-in sets.
+    options : dict, optional
+        For a set or a pattern of sets, its parameters: `{"cm_*": {"blocks": 4}}`.
 
+    Returns
+    -------
+    DataFrame
+        A row for each feature, with the columns `set`, `meaning`, `cost`, `calls_objective`,
+        `y_invariance` and `x_invariance`. The last two name the widest change that leaves the
+        value as it is: "monotone" (any increasing function), "affine" (a shift and a positive
+        factor, for X one of each a column), "uniform" (a shift, and one factor for all columns),
+        "shift", "scale" or "none". A set of your own has the one row "my_set.*", whose meaning is
+        the first line of its docstring.
+
+    Examples
+    --------
     >>> describe("ela_distr").loc["ela_distr.skewness", "y_invariance"]
     'affine'
     """
     import pandas as pd
 
     rows = {}
-    for prefix, task in make_plan(sets, options).items():
+    for prefix, request in resolve_sets(sets, options).items():
+        if request.function:
+            meaning = (request.function.__doc__ or "").strip().partition("\n")[0]
+            rows[placeholder_for(prefix)] = prefix, meaning, "unknown", False, *["unknown"] * 2
+            continue
         module = module_of(prefix)
         for family in module.FEATURES:
-            for name, meaning in family.members(task.options):
+            for name, meaning in family.members(request.options):
                 about = meaning, module.COST, prefix in OBJECTIVE_SETS, family.y, family.X
                 rows[f"{prefix}.{name}"] = prefix, *about
     columns = ["set", "meaning", "cost", "calls_objective", "y_invariance", "x_invariance"]
@@ -98,7 +136,7 @@ def own_sets(sets: Selection) -> dict[str, SetFunction]:
     return code_by_name(filter(callable, listed_sets(sets)))
 
 
-def make_plan(sets: Selection, options: Options) -> Plan:
+def resolve_sets(sets: Selection, options: Options) -> Requests:
     """Check a selection and its options, and return what is asked of each set that it touches."""
     listed = listed_sets(sets)
     # The cache would keep a user's function alive, with all that it refers to.
@@ -107,13 +145,13 @@ def make_plan(sets: Selection, options: Options) -> Plan:
 
 
 @lru_cache(maxsize=128)
-def _resolve(sets: tuple[Any, ...], options: tuple[tuple[str, str, Any], ...]) -> Plan:
+def _resolve(sets: tuple[Any, ...], options: tuple[tuple[str, str, Any], ...]) -> Requests:
     if taken := own_sets(sets).keys() & SETS:
         raise ValueError(f"Your feature set {min(taken)} has a built-in set's name; rename it.")
-    plan: Plan = {}
+    requests: Requests = {}
     for pattern in sets:
         if callable(pattern):
-            plan[pattern.__name__] = Task((UNKNOWN_KEYS,), {}, pattern)
+            requests[pattern.__name__] = SetRequest((UNKNOWN_KEYS,), {}, pattern)
             continue
         glob = f"{pattern}.*" if pattern in SETS else pattern
         head = glob.partition(".")[0]
@@ -125,9 +163,9 @@ def _resolve(sets: tuple[Any, ...], options: tuple[tuple[str, str, Any], ...]) -
             settings.update({name: value for owner, name, value in options if owner == prefix})
             known = (name for family in module.FEATURES for name, _ in family.members(settings))
             if matches := [name for name in known if fnmatchcase(f"{prefix}.{name}", glob)]:
-                earlier = plan[prefix].wanted if prefix in plan else ()
+                earlier = requests[prefix].wanted if prefix in requests else ()
                 wanted = tuple(dict.fromkeys((*earlier, *matches)))
-                plan[prefix] = Task(wanted, settings)
+                requests[prefix] = SetRequest(wanted, settings)
                 matched = True
         if not matched:
             raise ValueError(
@@ -136,7 +174,7 @@ def _resolve(sets: tuple[Any, ...], options: tuple[tuple[str, str, Any], ...]) -
                 "SAMPLE_SETS; any other set must be named in full. Give a set of your own as a "
                 'function or as "module:function".'
             )
-    return plan
+    return requests
 
 
 def _checked_options(options: Any) -> tuple[tuple[str, str, Any], ...]:

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mvela.core import checks
-from mvela.features.catalogue import OBJECTIVE_SETS, Options, Plan, Selection, make_plan, module_of
+from mvela.features.catalogue import (
+    OBJECTIVE_SETS,
+    Options,
+    Requests,
+    Selection,
+    module_of,
+    resolve_sets,
+)
 from mvela.features.inputs import checked_arrays, checked_box
 from mvela.features.landscape import Landscape
 from mvela.features.own_sets import call_own_set
@@ -40,9 +47,11 @@ def compute(
         Finite numbers. Distances mix the columns, so give them a common scale.
     y : array of shape (n,)
         Finite costs: lower is better.
-    sets : str or list of str, optional
+    sets : str, function or list of them, optional
         Sets, single features, or patterns such as "disp.ratio_*". By default `DEFAULT_SETS`. One
-        of `OBJECTIVE_SETS` runs only if its name is spelt out.
+        of `OBJECTIVE_SETS` runs only if its name is spelt out. A set of your own is a function
+        `my_set(X, y)` that returns a dict of numbers, or "module:my_set"; its features are called
+        "my_set.<key>". If it raises, it gives only "my_set.*", which is NaN.
     f : callable, optional
         For `OBJECTIVE_SETS`: the function from a row of `X` to its `y`. A value that is not finite
         is a failed evaluation. An exception ends the call, and carries the points and values so
@@ -67,6 +76,7 @@ def compute(
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).random((100, 2))
     >>> def bowl(x):
     ...     return ((x - 0.5) ** 2).sum(axis=-1)
@@ -76,59 +86,59 @@ def compute(
     >>> compute(X, bowl(X), "ela_local", f=bowl)["ela_local.n_loc_opt.abs"]
     1.0
     """
-    plan = make_plan(sets, options)
+    requests = resolve_sets(sets, options)
     matrix, costs = checked_arrays(X, y)
     box = None if bounds is None else checked_box(bounds, matrix)
     landscape = Landscape(matrix, costs, box, checked_seed(seed))
-    if not calls_objective(plan, f, "f=, the function from a row of X to its y"):
-        return carry_out(plan, landscape)
+    if not calls_objective(requests, f, "f=, the function from a row of X to its y"):
+        return compute_requests(requests, landscape)
 
     from mvela.features.probing.probe import Probe
 
     if not callable(f):
         raise TypeError(f"f must be a function, got {f!r}.")
     if len(costs) == 0:
-        return carry_out(plan, landscape)
+        return compute_requests(requests, landscape)
     batched = checks.flag("vectorized", vectorized)
     probe = Probe(f, landscape, vectorized=batched, max_evaluations=max_evaluations)
-    return carry_out(plan, landscape, probe, probe.history)
+    return compute_requests(requests, landscape, probe, probe.history)
 
 
 def checked_seed(seed: Any) -> int | None:
     return None if seed is None else checks.whole_number("seed", seed, 0)
 
 
-def calls_objective(plan: Plan, objective: Any, argument: str) -> bool:
-    """Whether the plan needs the objective. If so, it must have been given."""
-    needing = [prefix for prefix in plan if prefix in OBJECTIVE_SETS]
+def calls_objective(requests: Requests, objective: Any, argument: str) -> bool:
+    """Whether a set needs the objective. If so, it must have been given."""
+    needing = [prefix for prefix in requests if prefix in OBJECTIVE_SETS]
     if needing and objective is None:
         raise ValueError(f"The set {needing[0]} calls the objective; pass {argument}.")
     return bool(needing)
 
 
-def carry_out(
-    plan: Plan,
+def compute_requests(
+    requests: Requests,
     landscape: Landscape,
     probe: "Probe | str" = NO_ROWS,
     history: Callable[[], Any] = lambda: None,
 ) -> Features:
-    """Compute a plan. `probe` is the objective, or why there is none; `history` gives its calls."""
+    """Compute each set. `probe` is the objective, or why there is none; `history` has its calls."""
     rows, columns = landscape.X.shape
     provenance: dict[str, Any] = {"rows": rows, "columns": columns}
     # These come first: an option that does not fit the sample must raise before anything is spent.
     found = {
-        prefix: _attempt(prefix, plan, landscape if rows else NO_ROWS)
-        for prefix in plan
+        prefix: _compute_set(prefix, requests, landscape if rows else NO_ROWS)
+        for prefix in requests
         if prefix not in OBJECTIVE_SETS
     }
     details = landscape.details
-    if len(found) < len(plan):
-        probing = [prefix for prefix in OBJECTIVE_SETS if prefix in plan]
+    if len(found) < len(requests):
+        probing = [prefix for prefix in OBJECTIVE_SETS if prefix in requests]
         try:
             for position, prefix in enumerate(probing):
                 if not isinstance(probe, str):
                     probe.begin(prefix, sets_left=len(probing) - position)
-                found[prefix] = _attempt(prefix, plan, probe)
+                found[prefix] = _compute_set(prefix, requests, probe)
         except BaseException as error:
             error.history = history()  # type: ignore[attr-defined]
             raise
@@ -138,8 +148,8 @@ def carry_out(
             details = details | probe.details
 
     values, undefined = {}, {}
-    for prefix, task in plan.items():
-        for key in found[prefix] if task.function else task.wanted:
+    for prefix, request in requests.items():
+        for key in found[prefix] if request.function else request.wanted:
             name, value = f"{prefix}.{key}", found[prefix][key]
             if isinstance(value, str):
                 values[name], undefined[name] = math.nan, value
@@ -148,8 +158,8 @@ def carry_out(
     return Features(values, undefined, provenance, history(), details)
 
 
-def _attempt(prefix: str, plan: Plan, source: "Landscape | Probe | str") -> Values:
-    wanted, options, function = plan[prefix]
+def _compute_set(prefix: str, requests: Requests, source: "Landscape | Probe | str") -> Values:
+    wanted, options, function = requests[prefix]
     if isinstance(source, str):
         return dict.fromkeys(wanted, source)
     if function and isinstance(source, Landscape):

@@ -15,6 +15,11 @@ SetFunction = Callable[[np.ndarray, np.ndarray], Mapping[str, float]]
 UNKNOWN_KEYS = "*"
 
 
+def placeholder_for(name: str) -> str:
+    """Return "my_set.*" for the set "my_set", or for any of its features."""
+    return f"{name.partition('.')[0]}.{UNKNOWN_KEYS}"
+
+
 def call_own_set(function: SetFunction, X: np.ndarray, y: np.ndarray) -> Values:
     """Return each key's value, or the reason why it has none. The function gets copies."""
     try:

@@ -35,6 +35,13 @@ class Features(Mapping[str, float]):
         The evaluations that those sets made: a `Sample` from `analyze`, arrays from `compute`.
     details : dict
         By set, the curves, cells, trees and networks that `mvela.report` plots.
+
+    Examples
+    --------
+    >>> from mvela.features import compute
+    >>> found = compute([[0.0], [0.5], [1.0]], [1.0, 1.0, 1.0], "ela_distr.skewness")
+    >>> dict(found), found.undefined
+    ({'ela_distr.skewness': nan}, {'ela_distr.skewness': 'y is constant'})
     """
 
     _values: dict[str, float]

@@ -114,7 +114,7 @@ class _Terms(NamedTuple):
         return cls(values, np.r_[below + 1, 0 * first], owners)
 
 
-class _Fit(NamedTuple):
+class _TrendFit(NamedTuple):
     weights: np.ndarray  # 0 for the terms that the model lacks
     residuals: np.ndarray
     misfit: float
@@ -140,7 +140,7 @@ class _Models:
             if used.sum() < len(emphasis) - 1
         }
 
-    def fit(self, y: np.ndarray) -> dict[str, _Fit]:
+    def fit(self, y: np.ndarray) -> dict[str, _TrendFit]:
         target = self._centred(y)
         target /= np.sqrt(target @ target / (len(y) - 1))
         moments, fits = self._values @ target, {}
@@ -149,7 +149,7 @@ class _Models:
             weights[used] = linalg.cho_solve(factor, moments[used], check_finite=False)
             residuals = target - weights @ self._values
             misfit = _log(residuals @ residuals / (len(y) - 1 - used.sum()))
-            fits[model] = _Fit(weights, residuals, float(misfit))
+            fits[model] = _TrendFit(weights, residuals, float(misfit))
         return fits
 
     def _centred(self, values: np.ndarray) -> np.ndarray:
@@ -187,7 +187,7 @@ def _shape(terms: _Terms, weights: np.ndarray) -> Values:
     }
 
 
-def _leftovers(terms: _Terms, fit: _Fit, nearest: np.ndarray) -> Values:
+def _leftovers(terms: _Terms, fit: _TrendFit, nearest: np.ndarray) -> Values:
     residuals, fitted = fit.residuals - fit.residuals.mean(), terms.values @ fit.weights
     if residuals.var() < _FLOOR:
         names = [name for name in _MEANINGS if name.startswith("residual.")]

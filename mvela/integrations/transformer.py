@@ -5,44 +5,44 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
-from mvela import features
 from mvela.analysis import analyze_many
 from mvela.core.samples import Sample
-from mvela.features.catalogue import Options, Selection
+from mvela.features.catalogue import Options, Selection, names, own_sets
 
 
 class LandscapeFeatures(TransformerMixin, BaseEstimator):
     """A scikit-learn transformer from a list of samples to a row of landscape features for each.
 
-    It learns nothing, so it needs no `fit`. A feature that is undefined for a sample is NaN.
+    With built-in sets it learns nothing, and needs no `fit`. With a set of your own, `fit` learns
+    which keys the set returns, so that every later `transform` gives the same columns.
 
     Parameters
     ----------
-    sets : str or list, optional
-        The feature sets or single features to compute, by name or by a pattern such as "nbc.*".
-        By default they are those in `mvela.features.DEFAULT_SETS`.
+    sets : str, function or list of them, optional
+        Built-in sets, single features, patterns such as "disp.ratio_*", and your own functions of
+        `(X, y)` or their "module:function". By default `mvela.features.DEFAULT_SETS`.
+        None of them may call the objective.
     encoding : str or encoder
-        How categorical parameters become numbers, such as "target" or "onehot".
+        How categories become numbers: "target", "onehot", "target_cv", "shap", the name of an
+        encoder in category-encoders, or an encoder object. `mvela.preprocess` describes them.
     seed : int
-        It fixes the random parts of the preprocessing and of the features.
+        For the values of inactive parameters, the encoder, and the sets that draw random numbers.
     options : dict, optional
-        The settings of feature sets, as a dict for each set's name.
+        For a set or a pattern of sets, its parameters: `{"cm_*": {"blocks": 4}}`.
     n_jobs : int, optional
-        The number of processes that share the samples; -1 is one for each core. By default the
-        work is done in this process.
+        The number of processes; -1 is one for each core.
 
     Examples
     --------
     >>> import mvela
     >>> from ConfigSpace import ConfigurationSpace
-    >>> space = ConfigurationSpace({"x": (-1.0, 1.0)})
-    >>> line = mvela.sample(mvela.Problem(space, lambda config: config["x"]), 64, seed=0)
-    >>> bowl = mvela.sample(mvela.Problem(space, lambda config: config["x"] ** 2), 64, seed=0)
-    >>> linear_fit = LandscapeFeatures("ela_meta.lin_simple.adj_r2")
-    >>> linear_fit.transform([line, bowl]) > 0.9
-    array([[ True],
-           [False]])
+    >>> space = ConfigurationSpace({"x": (0.0, 1.0), "loss": ["l1", "l2"]})
+    >>> problem = mvela.Problem(space, lambda config: config["x"] + (config["loss"] == "l1"))
+    >>> samples = [mvela.sample(problem, 20, seed=seed) for seed in range(2)]
+    >>> LandscapeFeatures("ela_distr").transform(samples).shape
+    (2, 3)
     """
 
     def __init__(
@@ -58,21 +58,28 @@ class LandscapeFeatures(TransformerMixin, BaseEstimator):
         self.options, self.n_jobs = options, n_jobs
 
     def fit(self, X: Iterable[Sample], y: Any = None) -> "LandscapeFeatures":
-        """Do nothing, since there is nothing to learn. Pipelines need this method.
+        """Learn the keys of your own sets, if there are any.
 
         Parameters
         ----------
         X : list of Sample
-            It is ignored.
-        y : array, optional
-            It is ignored.
+        y
+            Ignored.
 
         Returns
         -------
         LandscapeFeatures
-            The transformer itself.
+            This transformer.
         """
+        if own_sets(self.sets):
+            self.fit_transform(X)
         return self
+
+    def fit_transform(self, X: Iterable[Sample], y: Any = None) -> np.ndarray:
+        """Fit and transform, computing the features once."""
+        table = self._table(X)
+        self.columns_ = list(table.columns)
+        return table.to_numpy()
 
     def transform(self, X: Iterable[Sample]) -> np.ndarray:
         """Compute the features of each sample.
@@ -80,33 +87,36 @@ class LandscapeFeatures(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : list of Sample
-            The samples, which may come from different spaces.
 
         Returns
         -------
         ndarray of shape (samples, features)
-            Its columns are in the order of `get_feature_names_out()`.
         """
-        if isinstance(X, Sample):
-            raise TypeError("X must be a list of Samples; put the one Sample in a list.")
-        return analyze_many(X, **self.get_params(deep=False)).to_numpy()
+        columns = self.get_feature_names_out()
+        return self._table(X).reindex(columns=columns).to_numpy()
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns that `transform` returns.
 
         Parameters
         ----------
-        input_features : list of str, optional
-            It is ignored, since samples have no columns.
+        input_features
+            Ignored.
 
         Returns
         -------
         ndarray of str
-            The name of each feature.
         """
-        return np.array(features.names(self.sets, options=self.options), dtype=object)
+        check_is_fitted(self)
+        known = self.columns_ if own_sets(self.sets) else names(self.sets, options=self.options)
+        return np.array(known, dtype=object)
+
+    def _table(self, X: Iterable[Sample]) -> Any:
+        if isinstance(X, Sample):
+            raise TypeError("X must be a list of Samples; put the one Sample in a list.")
+        return analyze_many(X, **self.get_params(deep=False))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.requires_fit = tags.input_tags.two_d_array = False
+        tags.requires_fit, tags.input_tags.two_d_array = bool(own_sets(self.sets)), False
         return tags

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from mvela.analysis.preprocessing import ENCODINGS
+from mvela.analysis.encoders import encoding_name
 from mvela.core import checks
 from mvela.nn import clouds, maps
 
@@ -170,6 +170,6 @@ View: TypeAlias = Maps | Clouds
 
 
 def _check(view: View, **ranges: tuple[int, int]) -> None:
-    checks.one_of("encoding", view.encoding, ENCODINGS)
+    encoding_name(view.encoding)
     for name, limits in (ranges | {"width": (1, _MAX_WIDTH)}).items():
         object.__setattr__(view, name, checks.whole_number(name, getattr(view, name), *limits))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvela.core.importing import parallel
 from mvela.selection.folds import group_numbers, grouped_folds
 from mvela.selection.learners import as_selector
 
@@ -66,14 +67,14 @@ def cross_validate(
     0      gp       0.1          0.1           0.1      False
     1  random       0.6          0.9           0.6      False
     """
-    from joblib import Parallel, delayed
+    from joblib import delayed
 
     charged = costs if charged is None else charged
     if not (charged.index.equals(costs.index) and charged.columns.equals(costs.columns)):
         raise ValueError("charged must have the index and the columns of costs.")
     numbers, selector = group_numbers(groups, len(costs)), as_selector(selector)
     splits = grouped_folds(numbers, len(costs), folds, seed)
-    results = Parallel(n_jobs)(
+    results = parallel(n_jobs)(
         delayed(_choose)(selector, features, charged, numbers, *split) for split in splits
     )
     choices, single_best = np.empty((2, len(costs)), object)

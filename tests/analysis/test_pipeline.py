@@ -4,7 +4,7 @@ import pytest
 
 import mvela
 from mvela.analysis import analyze_many
-from mvela.analysis.preprocessing import ENCODINGS
+from mvela.analysis.encoders import ENCODINGS
 from tests.features.samples import SMALL
 from tests.spaces import svm_problem
 

@@ -6,7 +6,7 @@ from scipy import linalg
 from scipy.spatial.distance import cdist
 
 from mvela.features import ela_meta, polynomials
-from mvela.features.catalogue import make_plan, module_of
+from mvela.features.catalogue import module_of, resolve_sets
 from mvela.features.landscape import Landscape
 from mvela.features.neighbours import Neighbours
 from mvela.features.regression import Fit
@@ -40,7 +40,9 @@ class FixedDesign:
             for m in _MODELS
         ]
         self._by_distance = cdist(X, X).argsort(axis=1, kind="stable")[:, 1:].astype(np.int32)
-        self._sets = [(module_of(name), task) for name, task in make_plan(_OTHERS, None).items()]
+        self._sets = [
+            (module_of(name), request) for name, request in resolve_sets(_OTHERS, None).items()
+        ]
 
     def features(self, y: np.ndarray) -> np.ndarray:
         """The values of FEATURES for a `y` that is not constant; NaN where one is undefined."""
@@ -53,9 +55,9 @@ class FixedDesign:
             explained = span @ z
             fit = Fit(len(span), len(z) - 1 - explained @ explained)
             values.append(ela_meta.adjusted_r2(fit, len(z)))
-        for module, task in self._sets:
-            found = module.compute(landscape, task.wanted, **task.options)
-            values += [found[name] for name in task.wanted]
+        for module, request in self._sets:
+            found = module.compute(landscape, request.wanted, **request.options)
+            values += [found[name] for name in request.wanted]
         return np.array([np.nan if isinstance(value, str) else value for value in values])
 
 
