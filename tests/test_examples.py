@@ -62,3 +62,16 @@ def test_a_selector_is_trained_on_own_problems_and_asked(monkeypatch):
     assert "After 16 evaluations" in output
     assert float(output.split()[-1]) == pytest.approx(2.5, abs=0.1)
     assert mvela.Selector.load("selector.npz").solvers == ["gp", "optuna", "random"]
+
+
+def test_a_solver_and_a_feature_set_of_ones_own_are_compared_and_selected():
+    output = output_of("own_solver.py")
+    assert set(re.findall(r"^(\w+) +\d\.\d+$", output, re.M)) == {
+        "gp",
+        "random",
+        "HillClimber",
+        "timid",
+    }
+    assert float(re.search(r"error is (\d\.\d+)", output)[1]) < 0.2
+    with pytest.raises(ValueError, match="HillClimber"):
+        mvela.Selector.load("selector.npz")

@@ -50,7 +50,7 @@ def unrelated(problem: mvela.Problem, function: int) -> mvela.Problem:
 
 def work(tasks: list[Task]) -> Iterator[dict]:
     first, run = tasks[0], cache(lambda make, *arguments: tpe(make(*arguments)))
-    selector = first.how.options(first.problem)["selector"]
+    selector = first.method.arguments(first.problem)["selector"]
     misleading = [tpe(unrelated(first.problem.build(), f)) for f in range(1, RUNS + 1)]
     for task in tasks:
         for name, runs in (("related", related(task.problem, run)), ("unrelated", misleading)):

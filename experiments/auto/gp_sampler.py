@@ -37,7 +37,7 @@ def work(tasks: list[Task]) -> Iterator[dict]:
     for task in firsts[:: max(len(firsts) // PROBLEMS, 1)][:PROBLEMS]:
         yield record(task, "GPSampler", sampler_costs)
         yield record(task, "gp, timed", partial(costs_of, solver="gp"))
-        selector = task.how.options(task.problem)["selector"]
+        selector = task.method.arguments(task.problem)["selector"]
         yield record(task, "auto, timed", partial(costs_of, selector=selector))
 
 

@@ -28,7 +28,7 @@ def sampler_costs(problem: mvela.Problem, seed: int, selector: mvela.Selector) -
 
 
 def work(tasks: list[Task]) -> Iterator[dict]:
-    selector = tasks[0].how.options(tasks[0].problem)["selector"]
+    selector = tasks[0].method.arguments(tasks[0].problem)["selector"]
     for task in tasks:
         yield record(task, "MvelaSampler", partial(sampler_costs, selector=selector))
 

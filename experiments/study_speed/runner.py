@@ -38,7 +38,7 @@ def seconds(*arguments: object) -> float:
 
 def fill(study: Study, dimension: int = 7) -> None:
     store, rng, trials = Store(study.folder), np.random.default_rng(0), 100 * dimension
-    store.record(study.meanings)
+    store.record(study.definitions)
     about = {"dimension": dimension, "evaluations": trials, "maximize": False, "seconds": 1.0}
     about |= {"versions": "{}", "codes": np.zeros(trials * dimension)}
     tasks = [task for job in study.jobs() for task in job]

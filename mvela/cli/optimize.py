@@ -1,6 +1,7 @@
 """`mvela optimize` and `mvela demo`."""
 
 import contextlib
+import json
 import math
 import sys
 from collections.abc import Callable
@@ -23,13 +24,32 @@ _READING = ("objective", "parameters", "fidelity", "study")
 _INTERRUPTED = 130  # the shell's exit status for Ctrl-C
 
 
+def _from_json(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except ValueError as error:
+        raise click.BadParameter(f"it is not JSON ({error}); put names in double quotes.") from None
+
+
 def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
     return joined(
         click.option("--budget", default=budget, help="Evaluations, the design included."),
         click.option(
             "--solver",
             default="auto",
-            help="auto, gp, smac, optuna, pymoo, random, or as in gp+smac.",
+            help="auto, gp, smac, optuna, pymoo, random, MODULE:CLASS, or as in gp+smac.",
+        ),
+        click.option(
+            "--options",
+            metavar="JSON",
+            callback=_from_json,
+            help="""The solver's own settings, such as '{"caution": 1.0}'.""",
+        ),
+        click.option(
+            "--first",
+            metavar="JSON",
+            callback=_from_json,
+            help="A configuration to try first, or a list of them.",
         ),
         click.option(
             "--portfolio",
@@ -38,6 +58,12 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
             help="The solvers that auto may use.",
         ),
         click.option("--selector", type=FILE, help="A saved selector for auto."),
+        click.option(
+            "--code",
+            metavar="MODULE:NAME",
+            multiple=True,
+            help="A solver or feature set of yours that the selector needs. Repeat it for each.",
+        ),
         click.option("--design", type=int, help="Space-filling evaluations before the solver."),
         click.option("--seed", type=int, default=seed, help="Makes the run repeatable."),
         click.option("--noisy", is_flag=True, help="Values vary by chance; allow repeats."),
@@ -70,6 +96,7 @@ def demo(**options: Any) -> None:
 @click.argument("problem")
 @click.option("--space", type=FILE, help="Your function's space: JSON, YAML or PCS.")
 @click.option("--maximize", is_flag=True, help="Your function's higher values are better.")
+@click.option("--metric", help="The entry to optimise, if your function returns a dict.")
 @click.option("--instance", help="The YAHPO instance.")
 @click.option("--target", help="The YAHPO target; by default accuracy or the error rate.")
 @data_option
@@ -86,6 +113,7 @@ def optimize(
     problem: str,
     space: Path | None,
     maximize: bool,
+    metric: str | None,
     instance: str | None,
     target: str | None,
     data: Path | None,
@@ -99,7 +127,8 @@ def optimize(
     mvela optimize train:loss --space space.yaml
     mvela optimize rbv2_xgboost --instance 3
 
-    The function takes a dict of the active parameters and returns a number.
+    The function takes a dict of the active parameters and returns a number, or a dict of
+    metrics.
     """
     reading = {name: options.pop(name) for name in _READING}
     if not (warm_start or earlier) and any(value is not None for value in reading.values()):
@@ -107,10 +136,10 @@ def optimize(
     if ":" in problem:
         if instance or target or data:
             raise click.UsageError("--instance, --target and --data are for YAHPO scenarios.")
-        task = _users_problem(problem, space, maximize)
-    elif space or maximize:
+        task = _users_problem(problem, space, maximize=maximize, metric=metric)
+    elif space or maximize or metric:
         raise click.UsageError(
-            f"--space and --maximize are for MODULE:FUNCTION, and {problem!r} has no colon."
+            f"--space, --maximize and --metric are for MODULE:FUNCTION; {problem!r} has no colon."
         )
     else:
         task = _yahpo_problem(problem, instance, target, data)
@@ -142,29 +171,26 @@ def _yahpo_problem(
     return mvela.benchmarks.yahpo(scenario, instance, target=target, data=data)
 
 
-def _users_problem(name: str, space: Path | None, maximize: bool) -> "mvela.Problem":
+def _users_problem(name: str, space: Path | None, **settings: Any) -> "mvela.Problem":
     if space is None:
         raise click.UsageError(f"{name} needs --space, the file that describes its parameters.")
-    module, _, function = name.rpartition(":")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        folder, module = Path(module).absolute().parent, Path(module).stem
     with contextlib.redirect_stdout(sys.stderr):
-        objective = imported_function(f"{module}:{function}", str(folder))
-    return mvela.Problem(mvela.read_space(space), objective, name=name, maximize=maximize)
+        objective = imported_function(name)
+    return mvela.Problem(mvela.read_space(space), objective, name=name, **settings)
 
 
 def _run(
     problem: "mvela.Problem",
     budget: int,
     selector: Path | None,
+    code: tuple[str, ...],
     table: Path | None,
     as_json: bool,
     **options: Any,
 ) -> None:
     earlier = len(options.get("warm_start") or ())
     if selector is not None:
-        options["selector"] = mvela.Selector.load(selector)
+        options["selector"] = mvela.Selector.load(selector, code=code)
     if table:
         output.check_new_file(table)
     try:
@@ -172,7 +198,8 @@ def _run(
     except BaseException as error:
         if table and hasattr(error, "history"):
             output.write_trials(error.history, table)
-        if isinstance(error, mvela.AllFailedError):
+        is_bad_argument = isinstance(error, TypeError) and not hasattr(error, "history")
+        if is_bad_argument or isinstance(error, mvela.AllFailedError):
             raise click.ClickException(printable(str(error))) from error
         raise
     try:
@@ -200,7 +227,7 @@ def _optimize_with_progress(
         bar.update(task, completed=done, note=f"best {best:.6g}")
 
     quiet = replace(problem, objective=partial(_printing_to_stderr, problem.objective))
-    with bar:
+    with bar, contextlib.redirect_stdout(sys.stderr):  # a solver of the user's may print too
         return mvela.optimize(quiet, budget, callback=advance, **options)
 
 

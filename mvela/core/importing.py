@@ -20,14 +20,18 @@ def lazy_name(package: str, names_by_module: Mapping[str, Sequence[str]], name: 
     raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
 
+def make_importable(folder: str) -> None:
+    if (folder := str(Path(folder).absolute())) not in sys.path:
+        sys.path.insert(0, folder)
+
+
 def imported_function(name: str, folder: str = ".") -> Callable[..., Any]:
     """Import "module:name" or "path/file.py:name", a function or class, from `folder` first."""
     module, _, attribute = name.rpartition(":")
     if module.endswith(".py"):
         file = Path(folder, module)
         folder, name = str(file.parent), f"{file.stem}:{attribute}"
-    if (folder := str(Path(folder).absolute())) not in sys.path:
-        sys.path.insert(0, folder)
+    make_importable(folder)
     try:
         function = resolve_name(name)
     except Exception as error:  # importing runs the user's code

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -14,12 +14,13 @@ from mvela.core import checks
 from mvela.core.problem import Problem
 from mvela.core.space import Layout
 from mvela.optimizer import Optimizer
+from mvela.solvers.teams import Team
 from mvela.study.entries import (
     MAX_TASKS,
     read_budgets,
+    read_histories,
     read_problems,
     read_recipe,
-    read_solver_name,
     read_solvers,
 )
 from mvela.study.sources import ProblemSpec
@@ -52,21 +53,61 @@ _FEATURE_SETTINGS = (
 class Study:
     """Which solvers run on which problems, and where the results are kept.
 
-    Make one with `Study.load` or `Study.from_dict`; docs/studies.md describes the settings.
+    Make one with `Study.load` or `Study.from_dict`.
+
+    Attributes
+    ----------
+    seeds : mapping
+        For each problem, the seeds that it is run with.
+    solvers, recipes : mapping
+        By their names in the study.
+    budgets : tuple
+        The numbers of evaluations that each solver runs for.
+    own_budgets : mapping
+        The budgets of the solvers that do not run at all of them.
+    histories : tuple of str
+        In a study of continuations, the solvers that make the trials to continue from.
+    reference : budget or None
+        The size of a random sample of each problem, which sets the scale of regret.
+    folder, base : Path
+        Where the results are kept, and where paths and the user's modules are looked for.
+
+    Examples
+    --------
+    >>> Study.from_dict({
+    ...     "problems": {"source": "sklearn_task", "learner": "svm", "dataset": "wine"},
+    ...     "solvers": ["gp", {"name": "bold", "solver": "gp", "options": {"caution": 1.0}}],
+    ...     "budgets": 20,
+    ...     "seeds": 3,
+    ...     "results": "wine.results",
+    ... }).solvers.keys()
+    dict_keys(['gp', 'bold'])
     """
 
     seeds: Mapping[ProblemSpec, tuple[int, ...]]
     solvers: Mapping[str, Method]
     budgets: tuple[Budget, ...]
     recipes: Mapping[str, Recipe]
-    own_budgets: Mapping[str, tuple[Budget, ...]]  # of the solvers that do not run at all budgets
+    own_budgets: Mapping[str, tuple[Budget, ...]]
     histories: tuple[str, ...]
     reference: Budget | None
     folder: Path
+    base: Path
 
     @classmethod
     def load(cls, path: "str | PathLike[str] | Study") -> "Study":
-        """Read a study file. Its results lie beside it, in `<its name>.results` by default."""
+        """Read a study file, and import the user's modules that it names.
+
+        Parameters
+        ----------
+        path : path
+            A TOML file with the settings of `from_dict`. By default its results lie beside it, in
+            `<its name>.results`.
+
+        Returns
+        -------
+        Study
+        """
         if isinstance(path, Study):
             return path
         if isinstance(path, dict):
@@ -82,7 +123,21 @@ class Study:
 
     @classmethod
     def from_dict(cls, content: Table, base: str | PathLike[str] = ".") -> "Study":
-        """Make a study from what a file would hold. Paths and modules are found from `base`."""
+        """Make a study from what a file would hold.
+
+        Parameters
+        ----------
+        content : dict
+            It needs `problems` or `suites`, `solvers` or `recipes`, `budgets`, and the folder
+            `results`. It may have `seeds`, `histories` and `reference`. A solver is a name, a
+            class, "module:Class", or a dict with a `name`, the `solver` and its `options`.
+        base : path
+            The folder from which paths and modules are found.
+
+        Returns
+        -------
+        Study
+        """
         content, base = settings("the study", content, _KEYS), Path(base).absolute()
         for key in ("results", "budgets"):
             if not content.get(key):
@@ -97,10 +152,11 @@ class Study:
             solvers=solvers,
             budgets=read_budgets(content["budgets"]),
             own_budgets=own_budgets,
-            histories=tuple(map(read_solver_name, as_list(content.get("histories", [])))),
-            recipes={name: read_recipe(name, table) for name, table in recipes.items()},
+            histories=read_histories(content.get("histories", []), base),
+            recipes={name: read_recipe(name, table, base) for name, table in recipes.items()},
             reference=Budget.of(content["reference"]) if "reference" in content else None,
             folder=base / Path(content["results"]).expanduser(),
+            base=base,
         )
         if not (study.solvers or study.recipes):
             raise ValueError("The study has neither solvers nor recipes; add one.")
@@ -126,8 +182,23 @@ class Study:
     def __repr__(self) -> str:
         return f"Study({len(self.seeds)} problems, {len(self):,} tasks, in {self.folder})"
 
+    @property
+    def portfolio(self) -> dict[str, Team]:
+        """The solvers that a selector is trained and validated on.
+
+        "auto" is left out, and so is a solver with a design of its own, since a selector's choice
+        takes over after the design.
+        """
+        return {name: m.team for name, m in self.solvers.items() if m.team and not m.design}
+
     def jobs(self) -> Iterator[list[Task]]:
-        """Yield the tasks that one worker does together: a run, or all that share their trials."""
+        """Expand the study into its work.
+
+        Yields
+        ------
+        list of Task
+            The tasks that one worker does together: one run, or all that share their trials.
+        """
         for problem, seeds in self.seeds.items():
             if self.reference:
                 yield [Task(problem, "random", None, self.reference, -1)]
@@ -151,7 +222,7 @@ class Study:
         lot, place = divmod(stable_hash(f"{problem.name} | fork {seed}"), len(self.budgets))
         fork = Fork(solver, recipe.checkpoints[lot % len(recipe.checkpoints)], recipe.min_rows)
         named: tuple[tuple[str, Any], ...] = (*self.recipes.items(), *self.solvers.items())
-        return [Task(problem, name, how, self.budgets[place], seed, fork) for name, how in named]
+        return [Task(problem, *entry, self.budgets[place], seed, fork) for entry in named]
 
     def check(self) -> None:
         """Raise now what would fail everywhere: no problem can be made, or a solver's options."""
@@ -161,18 +232,17 @@ class Study:
         dimension = Layout(problem.space).dimension
         for method in self.solvers.values():
             largest = max(budget.evaluations(dimension) for budget in self.budgets)
-            Optimizer(problem.space, largest, **method.options(next(iter(self.seeds))))
+            Optimizer(problem.space, largest, **method.arguments(next(iter(self.seeds))))
 
     @cached_property
-    def meanings(self) -> dict[str, Any]:
+    def definitions(self) -> dict[str, Any]:
         """What each name stands for. Stored results hold only while these stay the same."""
         found: dict[str, Any] = {
-            f"recipe {name}": {setting: getattr(recipe, setting) for setting in _FEATURE_SETTINGS}
+            f"recipe {name}": {setting: recipe.as_plain()[setting] for setting in _FEATURE_SETTINGS}
             for name, recipe in self.recipes.items()
         }
         for name, method in self.solvers.items():
-            given = {key: value for key, value in asdict(method).items() if value is not None}
-            found[f"solver {name}"] = given | {"selector": True} if method.selector else given
+            found[f"solver {name}"] = method.definition()
             for scenario, spec in {spec.scenario: spec for spec in self.seeds}.items():
                 if file := method.selector_file(spec):
                     digest = hashlib.sha256(Path(file).read_bytes()).hexdigest()

@@ -6,12 +6,14 @@ from typing import Any
 
 from mvela.analysis import Recipe
 from mvela.core import checks
-from mvela.solvers.teams import built_in_team
+from mvela.core.importing import imported_function
+from mvela.solvers.teams import team_of
 from mvela.study.sources import ProblemSpec
 from mvela.study.suites import Table, as_list, expand, settings, suite, taken
 from mvela.study.tasks import Budget, Method
 
 MAX_TASKS = 2_000_000
+_SOLVER_SETTINGS = "name solver options design portfolio selector code budgets".split()  # noqa: SIM905
 
 
 def read_problems(content: Table, base: Path) -> dict[ProblemSpec, tuple[int, ...]]:
@@ -45,40 +47,65 @@ def read_budgets(value: Any) -> tuple[Budget, ...]:
     return tuple(dict.fromkeys(map(Budget.of, as_list(value))))
 
 
-def read_solver_name(value: Any) -> str:
-    name = str(value).replace(" ", "").lower()
-    if name != "auto":
-        built_in_team(name)
-    return name
+def read_solver_name(value: Any) -> Any:
+    """A built-in solver's name may be typed in any letter case, and with spaces."""
+    if not isinstance(value, str):
+        return value
+    parts = value.replace(" ", "").split("+")
+    return "+".join(part if ":" in part else part.lower() for part in parts)
+
+
+def read_histories(value: Any, base: Path) -> tuple[str, ...]:
+    """A history's solver stays text, since that is part of each task's identity."""
+    names = tuple(read_solver_name(str(name)) for name in as_list(value))
+    for name in set(names) - {"auto"}:
+        team_of(name, folder=str(base))
+    return names
 
 
 def read_solvers(
     entries: list[Any], base: Path
 ) -> tuple[dict[str, Method], dict[str, tuple[Budget, ...]]]:
+    """Return each solver by its name in the study, and the budgets of those that have their own."""
     found: dict[str, Method] = {}
     budgets = {}
     for entry in entries:
         entry = entry if isinstance(entry, dict) else {"solver": entry}
-        entry = settings("a solver", entry, ["name", "budgets", *(f.name for f in fields(Method))])
-        entry["solver"] = read_solver_name(entry.get("solver", ""))
-        name = str(entry.pop("name", entry["solver"]))
+        entry = settings("a solver", entry, _SOLVER_SETTINGS)
+        method = _read_method(entry, base)
+        name = str(entry.get("name", method.solver))
+        if method.design is not None:
+            checks.whole_number(f"The design of {name}", method.design, 0)
         if "budgets" in entry:
-            budgets[name] = read_budgets(entry.pop("budgets"))
-        if "portfolio" in entry:
-            names = map(str, as_list(entry["portfolio"]))
-            entry["portfolio"] = tuple(checks.names("portfolio", names))
-        if entry.get("design") is not None:
-            checks.whole_number(f"The design of {name}", entry["design"], 0)
-        if "selector" in entry:
-            entry["selector"] = str(base / str(entry["selector"]))
-        if found.setdefault(name, Method(**entry)) != Method(**entry):
+            budgets[name] = read_budgets(entry["budgets"])
+        if found.setdefault(name, method) != method:
             raise ValueError(f"Two different solvers are called {name!r}; give each a name.")
     return found, budgets
 
 
-def read_recipe(name: str, table: Any) -> Recipe:
+def _read_method(entry: Table, base: Path) -> Method:
+    solver, options = read_solver_name(entry.get("solver", "")), entry.get("options")
+    return Method(
+        team=None if solver == "auto" else team_of(solver, options, str(base)),
+        design=entry.get("design"),
+        options=options if solver == "auto" else None,
+        portfolio=_with_code(entry["portfolio"], base) if "portfolio" in entry else None,
+        selector=str(base / str(entry["selector"])) if "selector" in entry else None,
+        code=_with_code(entry.get("code", []), base),
+    )
+
+
+def _with_code(entries: Any, base: Path) -> tuple[Any, ...]:
+    """A list in which each "module:name" is replaced by that class or function."""
+    return tuple(
+        imported_function(entry, str(base)) if isinstance(entry, str) and ":" in entry else entry
+        for entry in as_list(entries)
+    )
+
+
+def read_recipe(name: str, table: Any, base: Path) -> Recipe:
     given = settings(f"the recipe {name!r}", table, [f.name for f in fields(Recipe)])
-    given |= {key: as_list(given[key]) for key in ("sets", "checkpoints") if key in given}
+    given |= {key: _with_code(given[key], base) for key in ("sets", "checkpoints") if key in given}
     try:
         return Recipe(**given)
     except (TypeError, ValueError, OverflowError) as error:

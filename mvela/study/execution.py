@@ -11,6 +11,7 @@ from importlib import metadata
 
 from mvela.analysis import Recipe
 from mvela.core.designs import sample
+from mvela.core.importing import make_importable
 from mvela.core.problem import Problem
 from mvela.core.samples import Sample
 from mvela.core.space import Layout
@@ -23,11 +24,21 @@ from mvela.study.traces import as_cells
 _LIBRARIES = "mvela numpy scipy scikit-learn numba ConfigSpace smac optuna pymoo".split()  # noqa: SIM905
 
 
-def carry_out(job: Sequence[Task]) -> list[Row]:
-    """Do tasks in turn. Those that need the same design or history evaluate it once."""
-    shared = _Shared(job[0].problem)
-    with one_blas_thread():  # or sums, and then proposals, would depend on the machine's cores
-        return [_attempt(task, shared) for task in job]
+class JobRunner:
+    """Does a job's tasks in turn. Those that need the same design or history evaluate it once."""
+
+    def __init__(self, base: str) -> None:
+        self._base = base
+
+    def __setstate__(self, state: dict[str, str]) -> None:
+        """A worker receives the runner before any job, which may hold the user's classes."""
+        make_importable(state["_base"])
+        vars(self).update(state)
+
+    def __call__(self, job: Sequence[Task]) -> list[Row]:
+        shared = _Shared(job[0].problem)
+        with one_blas_thread():  # or sums, and then proposals, would depend on the machine's cores
+            return [_attempt(task, shared) for task in job]
 
 
 def failure(task: Task, error: str) -> Row:
@@ -58,7 +69,7 @@ class _Shared:
 def _attempt(task: Task, shared: _Shared) -> Row:
     row, started, history = _identity(task), time.perf_counter(), None
     try:
-        problem, seed, how = shared.problem, task.random_seed, task.how
+        problem, seed, method = shared.problem, task.random_seed, task.method
         dimension = Layout(problem.space).dimension
         budget = task.budget.evaluations(dimension)
         row |= {"dimension": dimension, "evaluations": budget, "maximize": problem.maximize}
@@ -67,18 +78,18 @@ def _attempt(task: Task, shared: _Shared) -> Row:
                 task.fork.solver, task.fork.trials(budget), seed, by_solver=True
             )
             seed += 1  # or a solver would draw the same points again
-        if how is None:
+        if method is None:
             history = shared.sample("random", budget, seed)
-        elif isinstance(how, Recipe):
+        elif isinstance(method, Recipe):
             if history is None:
                 history = shared.sample(
-                    how.method, max(how.design_size(dimension, budget), 1), seed
+                    method.method, max(method.design_size(dimension, budget), 1), seed
                 )
-            inputs = how.inputs(history, budget - len(history))
+            inputs = method.inputs(history, budget - len(history))
             row |= {"feature_names": list(inputs), "feature_values": list(inputs.values())}
         else:
-            left, options = budget - len(history or ()), how.options(task.problem)
-            result = _finished(optimize(problem, left, warm_start=history, seed=seed, **options))
+            left, arguments = budget - len(history or ()), method.arguments(task.problem)
+            result = _finished(optimize(problem, left, warm_start=history, seed=seed, **arguments))
             history = result.history
             row["decisions"] = json.dumps([asdict(decision) for decision in result.decisions])
     except (Exception, SystemExit) as error:
@@ -86,7 +97,7 @@ def _attempt(task: Task, shared: _Shared) -> Row:
         history = getattr(error, "history", history)
     if isinstance(history, Sample):
         # A reference is large, and its points follow from its seed.
-        row |= as_cells(history) if task.how else {"values": history.values}
+        row |= as_cells(history) if task.method else {"values": history.values}
     return row | {"seconds": time.perf_counter() - started, "versions": _versions()}
 
 

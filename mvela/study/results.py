@@ -12,8 +12,8 @@ import pyarrow.dataset as ds
 from mvela.core import checks
 from mvela.core.samples import Sample
 from mvela.selection import Cases, measures
-from mvela.study import cases, traces
-from mvela.study.cases import CELL
+from mvela.study import traces
+from mvela.study.cases import CELL, CaseMaker
 from mvela.study.definition import Study
 from mvela.study.running import StudyLike
 from mvela.study.store import Store
@@ -36,27 +36,64 @@ _OPENING = 5  # trials with which each solver explores, standing in for a random
 
 
 def collect(study: StudyLike) -> "Results":
-    """Read the finished tasks of a study. It need not be complete."""
+    """Read the finished tasks of a study. It need not be complete.
+
+    Parameters
+    ----------
+    study : path or Study
+        A study file, or what `Study.from_dict` made.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problems = {"source": "sklearn_task", "learner": "svm", "dataset": "wine"}
+    >>> settings = {"problems": problems, "solvers": "random", "budgets": 3, "results": "results"}
+    >>> study = mvela.study.Study.from_dict(settings)
+    >>> status = mvela.study.run(study, workers=1)
+    >>> collect(study)
+    Results(1 of 1 tasks)
+    """
     return Results(Study.load(study))
 
 
 class Results:
-    """The finished tasks of a study.
+    """The finished tasks of a study, as tables. `mvela.study.collect` makes one.
+
+    Parameters
+    ----------
+    study : Study
+        It is kept under this name.
 
     Attributes
     ----------
-    study : Study
     runs : DataFrame
         One row a run, with its best value, regret, run length and whether it reached the target.
     problems : DataFrame
         For each problem its labels, and the best known and the typical cost, which scale regret.
         A cost is a value, signed so that lower is better.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problems = {"source": "sklearn_task", "learner": "svm", "dataset": "wine"}
+    >>> settings = {"problems": problems, "solvers": "random", "budgets": 3, "results": "results"}
+    >>> study = mvela.study.Study.from_dict(settings)
+    >>> status = mvela.study.run(study, workers=1)
+    >>> results = Results(study)
+    >>> results.runs[["solver", "regret"]].to_dict("records")
+    [{'solver': 'random', 'regret': 0.0}]
+    >>> len(results.trace(results.runs["problem"].iloc[0], "random"))
+    3
     """
 
     def __init__(self, study: Study) -> None:
         self.study, self._store = study, Store(study.folder)
         self._specs = {spec.name: spec for spec in study.seeds}
-        self._store.unrecorded(study.meanings)
+        self._store.unrecorded(study.definitions)
         columns = [*_COLUMNS, "values", "feature_names", "feature_values"]
         stored = self._store.read(columns, ds.field("error").is_null())
         tasks = stored.select(_COLUMNS).to_pandas()
@@ -93,9 +130,17 @@ class Results:
         ).drop(columns=["task", "kind"])
 
     def regrets(self, evaluations: Any) -> np.ndarray:
-        """Each run's regret after some numbers of evaluations, shape (runs, numbers).
+        """Give each run's regret after some numbers of evaluations.
 
-        `evaluations` is a list for all runs, or a matrix with a row for each.
+        Parameters
+        ----------
+        evaluations : array of int
+            A list for all runs, or a matrix with a row for each.
+
+        Returns
+        -------
+        ndarray of shape (runs, numbers)
+            In the order of the table `runs`.
         """
         wanted = np.broadcast_to(evaluations, (len(self.runs), np.shape(evaluations)[-1]))
         found = np.empty(wanted.shape)
@@ -112,9 +157,16 @@ class Results:
         Parameters
         ----------
         measure : {"regret", "ert", "capped_run_length"}
+            The mean regret, the expected running time, or the mean run length up to the budget.
         budget : int or str, optional
+            Use only this one of the study's budgets.
         seeds : list of int, optional
             Use only these runs.
+
+        Returns
+        -------
+        DataFrame
+            A row for each problem and budget, and a column for each solver.
         """
         checks.one_of("measure", measure, MEASURES)
         runs = self.runs if seeds is None else self.runs[self.runs["seed"].isin(seeds)]
@@ -134,7 +186,18 @@ class Results:
         return costs.unstack("solver").reindex(columns=list(self.study.solvers)).dropna()
 
     def designs(self, recipe: str) -> pd.DataFrame:
-        """One row for each design or history of a recipe, with its size and its own regret."""
+        """List the designs or histories that a recipe's features were computed on.
+
+        Parameters
+        ----------
+        recipe : str
+            Its name in the study.
+
+        Returns
+        -------
+        DataFrame
+            One row for each, with its number of `trials` and its own `regret`.
+        """
         checks.one_of("recipe", recipe, self.study.recipes)
         designs = self._of_kind(FEATURES).query("name == @recipe")
         return designs.assign(
@@ -143,7 +206,18 @@ class Results:
         )
 
     def features(self, recipe: str) -> pd.DataFrame:
-        """One row of a recipe's features for each problem, budget and seed."""
+        """Give the features that a recipe computed.
+
+        Parameters
+        ----------
+        recipe : str
+            Its name in the study.
+
+        Returns
+        -------
+        DataFrame
+            One row for each problem, budget and seed.
+        """
         designs = self.designs(recipe)
         lists = self._feature_lists.take(designs.index.to_numpy()).to_pydict().values()
         rows = [dict(zip(*row, strict=True)) for row in zip(*lists, strict=True)]
@@ -157,23 +231,83 @@ class Results:
 
         In a study with histories a case is a history, and its costs are the regrets of the runs
         that continue it: once at their end and once halfway there.
+
+        Parameters
+        ----------
+        recipe : str
+            Its name in the study.
+        measure : {"regret", "ert", "capped_run_length"}
+            What a solver costs.
+        budget : int or str, optional
+            Use only this one of the study's budgets.
+
+        Returns
+        -------
+        Cases
+            With a cost for each solver in the study's `portfolio`.
         """
-        if self.study.histories:
-            checks.one_of("measure for a study with histories", measure, ["regret"])
-            return cases.after_histories(self, recipe, budget)
-        return cases.after_designs(self, recipe, measure, budget)
+        maker = CaseMaker(self.runs, self.problems, self.regrets, list(self.study.portfolio))
+        features = self.features(recipe)
+        if not self.study.histories:
+            costs = self.costs(measure, budget=budget)
+            return maker.after_designs(self.designs(recipe), features, costs, measure)
+        checks.one_of("measure for a study with histories", measure, ["regret"])
+        if budget is not None:
+            features = features[features.index.isin([self.budget(budget)], level="budget")]
+        return maker.after_histories(features)
 
     def trace(self, problem: str, name: str, seed: int = 0, budget: Any = None) -> pd.DataFrame:
-        """Every trial of one run or design, also of a failed one. Choices are given as text."""
+        """Give every trial of one run or design, also of one that failed.
+
+        Parameters
+        ----------
+        problem, name : str
+            The problem and the solver or recipe, as the table `runs` names them.
+        seed : int
+            The seed of the task.
+        budget : int or str, optional
+            One of the study's budgets; by default the last.
+
+        Returns
+        -------
+        DataFrame
+            One row a trial, with its parameters, value and metrics. Choices are given as text.
+        """
         return traces.as_table(self._stored_trials(problem, name, seed, budget))
 
     def sample(self, problem: str, name: str, seed: int = 0, budget: Any = None) -> Sample:
-        """The same trials as a `Sample`, for which the problem is made again."""
+        """Give the trials of one run or design, for which the problem is made again.
+
+        Parameters
+        ----------
+        problem, name : str
+            The problem and the solver or recipe, as the table `runs` names them.
+        seed : int
+            The seed of the task.
+        budget : int or str, optional
+            One of the study's budgets; by default the last.
+
+        Returns
+        -------
+        Sample
+            To analyse, or to use as a warm start.
+        """
         row = self._stored_trials(problem, name, seed, budget)
         return traces.as_sample(row, self._specs[problem].build())
 
     def budget(self, budget: Any = None) -> str:
-        """A budget as the tables spell it; by default the last one in the study."""
+        """Spell a budget as the tables do.
+
+        Parameters
+        ----------
+        budget : int or str, optional
+            One of the study's budgets; by default the last.
+
+        Returns
+        -------
+        str
+            Such as "100" or "50 D".
+        """
         label = str(self.study.budgets[-1] if budget is None else Budget.of(budget))
         checks.one_of("budget", label, list(map(str, self.study.budgets)))
         return label
@@ -199,7 +333,7 @@ class Results:
 
     def _describe_problems(self) -> pd.DataFrame:
         tasks, specs = self._tasks, self._specs
-        searching = [name for name, how in self.study.solvers.items() if how.solver != "random"]
+        searching = [name for name, m in self.study.solvers.items() if m.solver != "random"]
         is_random = ((tasks["kind"] != RUN) | ~tasks["name"].isin(searching)).to_numpy()
         is_random = is_random & (not self.study.histories)
         is_reference, rows = (tasks["kind"] == REFERENCE).to_numpy(), {}

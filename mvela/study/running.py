@@ -13,7 +13,7 @@ from typing import Any
 from mvela.optimizer.workers import check_workers, open_workers
 from mvela.study.definition import Study
 from mvela.study.dispatch import results_of
-from mvela.study.execution import carry_out
+from mvela.study.execution import JobRunner
 from mvela.study.store import Store
 from mvela.study.tasks import Row, Task, stable_hash
 
@@ -28,6 +28,7 @@ class Status:
     Attributes
     ----------
     tasks, done : int
+        How many tasks there are, and how many have a result.
     failed : dict
         The error of each task that has only failed so far. The next run tries these again.
     seconds_spent, seconds_left : float
@@ -37,6 +38,14 @@ class Status:
         During a run, what is left at the pace of the workers so far; else NaN.
     versions : list of dict
         Each set of library versions that has made results.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problems = {"source": "sklearn_task", "learner": "svm", "dataset": "wine"}
+    >>> settings = {"problems": problems, "solvers": "random", "budgets": 3, "results": "results"}
+    >>> mvela.study.status(mvela.study.Study.from_dict(settings)).failed
+    {}
     """
 
     tasks: int
@@ -61,6 +70,7 @@ def run(
     Parameters
     ----------
     study : path or Study
+        A study file, or what `Study.from_dict` made.
     workers : int, optional
         The number of local processes; by default one for each core.
     cluster : str, Dask cluster or Dask client, optional
@@ -69,11 +79,24 @@ def run(
         "i/n" does only the i-th of n parts, counted from 1.
     on_progress : callable, optional
         Called with the status at the start and after each result.
+
+    Returns
+    -------
+    Status
+        How many tasks are done, and the error of each that failed.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problems = {"source": "sklearn_task", "learner": "svm", "dataset": "wine"}
+    >>> settings = {"problems": problems, "solvers": "random", "budgets": 3, "results": "results"}
+    >>> run(mvela.study.Study.from_dict(settings), workers=1).done
+    1
     """
     check_workers(workers, cluster)
     study = Study.load(study)
     jobs, store = _jobs(study, shard), Store(study.folder)
-    new_meanings = store.unrecorded(study.meanings)
+    new_definitions = store.unrecorded(study.definitions)
     ledger = _Ledger(jobs, store)
     missing = [left for job in jobs if (left := [t for t in job if t.key in ledger.open])]
     report = on_progress or (lambda status: None)
@@ -81,9 +104,9 @@ def run(
     if missing:
         if cluster is None:  # a cluster's workers may have data and libraries that are not here
             study.check()
-        store.record(new_meanings)
+        store.record(new_definitions)
         try:
-            with open_workers(carry_out, workers, cluster, threads=1) as pool:
+            with open_workers(JobRunner(str(study.base)), workers, cluster, threads=1) as pool:
                 for rows in results_of(missing, pool):
                     store.add(rows)
                     ledger.enter(rows)
@@ -94,10 +117,31 @@ def run(
 
 
 def status(study: StudyLike, *, shard: str | None = None) -> Status:
-    """Count a study's tasks and estimate the time left. It is safe while the study runs."""
+    """Count a study's tasks and estimate the time left. It is safe while the study runs.
+
+    Parameters
+    ----------
+    study : path or Study
+        A study file, or what `Study.from_dict` made.
+    shard : str, optional
+        "i/n" counts only the i-th of n parts.
+
+    Returns
+    -------
+    Status
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problems = {"source": "sklearn_task", "learner": "svm", "dataset": "wine"}
+    >>> settings = {"problems": problems, "solvers": "random", "budgets": 3, "results": "results"}
+    >>> found = status(mvela.study.Study.from_dict(settings | {"seeds": 4}))
+    >>> found.done, found.tasks
+    (0, 4)
+    """
     study = Study.load(study)
     store = Store(study.folder)
-    store.unrecorded(study.meanings)
+    store.unrecorded(study.definitions)
     return _Ledger(_jobs(study, shard), store).status()
 
 

@@ -16,15 +16,15 @@ from mvela.core.problem import Problem
 Arguments = dict[str, Any]
 
 
-class Source(NamedTuple):
+class ProblemSource(NamedTuple):
     make: Callable[..., Problem]
     labels: Callable[[Arguments], tuple[str, str]]  # a problem's scenario and data set
     sweep: str | None = None  # the argument that takes `all_values` if it is left out
     all_values: Callable[[Arguments], list[Any]] = lambda arguments: []
 
 
-def _bbob_source(make: Callable[..., Problem]) -> Source:
-    return Source(
+def _bbob_source(make: Callable[..., Problem]) -> ProblemSource:
+    return ProblemSource(
         make,
         lambda given: (
             f"bbob_{bbob_problems.group_of(given['function'])}",
@@ -36,13 +36,13 @@ def _bbob_source(make: Callable[..., Problem]) -> Source:
 
 
 SOURCES = {
-    "yahpo": Source(
+    "yahpo": ProblemSource(
         benchmarks.yahpo,
         lambda given: (given["scenario"], str(given["instance"])),
         "instance",
         lambda given: benchmarks.yahpo_instances(given.get("scenario", ""), data=given.get("data")),
     ),
-    "hpo_table": Source(
+    "hpo_table": ProblemSource(
         benchmarks.hpo_table,
         lambda given: (given["table"], given["dataset"]),
         "dataset",
@@ -52,7 +52,7 @@ SOURCES = {
     "bbob_mixint": _bbob_source(benchmarks.bbob_mixint),
     "bbob_categorical": _bbob_source(benchmarks.bbob_categorical),
     "bbob_conditional": _bbob_source(benchmarks.bbob_conditional),
-    "sklearn_task": Source(
+    "sklearn_task": ProblemSource(
         benchmarks.sklearn_task,
         lambda given: (f"sklearn_{given['learner']}", given["dataset"]),
         "learner",
@@ -61,7 +61,7 @@ SOURCES = {
 }
 
 
-def find_source(name: str, folder: str) -> Source:
+def find_source(name: str, folder: str) -> ProblemSource:
     """Return a benchmark, or import `module:function`, looking in `folder` first."""
     if not isinstance(name, str) or ":" not in name:
         checks.one_of("source", name, [*SOURCES, "module:function"])
@@ -69,7 +69,7 @@ def find_source(name: str, folder: str) -> Source:
     if name.partition(":")[0].endswith(".py"):
         raise ValueError(f"The source {name!r} must be module:function, without .py or a folder.")
     make = imported_function(name, folder)
-    return Source(make, lambda given: (name.partition(":")[2], _spelled(given) or name))
+    return ProblemSource(make, lambda given: (name.partition(":")[2], _spelled(given) or name))
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from mvela.core.files import written_whole
+from mvela.core.log_format import label_of
 from mvela.core.text import listing
 from mvela.study.tasks import Row
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 has no column `trial_details`
 _MERGE_FILES = 256
 _MERGE_BYTES = 64_000_000
 _CHECKED_PARQUET = ds.ParquetFileFormat(page_checksum_verification=True)
@@ -49,6 +50,7 @@ SCHEMA = pa.schema(
         "trial_errors": pa.list_(pa.string()),
         "trial_seconds": pa.list_(pa.float64()),
         "proposers": pa.list_(pa.string()),
+        "trial_details": pa.string(),
     }
 )
 
@@ -58,11 +60,11 @@ class Store:
         self.folder = folder
         self._unmerged: dict[Path, pa.Table] = {}
 
-    def unrecorded(self, meanings: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the meanings that are new to the folder; refuse any that contradict it."""
-        new = json.loads(json.dumps(meanings))
+    def unrecorded(self, definitions: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the definitions that are new to the folder; refuse any that contradict it."""
+        new = json.loads(json.dumps(definitions, default=label_of))
         for path in sorted(self.folder.glob("definitions/*.json")):
-            for name, stored in _read_meanings(path).items():
+            for name, stored in _read_definitions(path).items():
                 if (given := new.pop(name, stored)) != stored:
                     raise ValueError(
                         f"The {name} contradicts the results in {self.folder}, which were made "
@@ -71,8 +73,8 @@ class Store:
                     )
         return new
 
-    def record(self, meanings: Mapping[str, Any]) -> None:
-        if new := self.unrecorded(meanings):
+    def record(self, definitions: Mapping[str, Any]) -> None:
+        if new := self.unrecorded(definitions):
             content = json.dumps({"format_version": FORMAT_VERSION, "meanings": new}, indent=1)
             self._write("definitions", ".json", lambda file: file.write(content.encode()))
 
@@ -121,15 +123,15 @@ class Store:
 
 def _read_rows(file: Path, columns: Sequence[str], where: ds.Expression | None) -> pa.Table:
     [stored] = ds.dataset(file, SCHEMA, _CHECKED_PARQUET).get_fragments()
-    if missing := set(SCHEMA.names) - set(stored.physical_schema.names):
+    if missing := set(SCHEMA.names) - {*stored.physical_schema.names, "trial_details"}:
         raise ValueError(f"it lacks the columns {listing(sorted(missing))}.")
     return stored.to_table(SCHEMA, list(columns), where)
 
 
-def _read_meanings(path: Path) -> dict[str, Any]:
+def _read_definitions(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
-        version, meanings = int(content["format_version"]), dict(content["meanings"])
+        version, definitions = int(content["format_version"]), dict(content["meanings"])
     except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path} is damaged ({type(error).__name__}: {error}).") from error
     if version > FORMAT_VERSION:
@@ -137,7 +139,7 @@ def _read_meanings(path: Path) -> dict[str, Any]:
             f"{path} has format version {version}, from a newer mvela, and this one reads up to "
             f"{FORMAT_VERSION}; upgrade mvela."
         )
-    return meanings
+    return definitions
 
 
 def _difference(stored: Any, given: Any) -> str:

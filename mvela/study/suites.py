@@ -21,7 +21,18 @@ Table = dict[str, Any]
 
 
 def suite_names() -> list[str]:
-    """The suites that ship with mvela."""
+    """List the suites of problems that ship with mvela.
+
+    Returns
+    -------
+    list of str
+        The names that a study's `suites` takes.
+
+    Examples
+    --------
+    >>> "bbob" in suite_names()
+    True
+    """
     return sorted(path.stem for path in _SUITES.glob("*.toml"))
 
 

@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mvela.analysis import Recipe
 from mvela.core import checks
 from mvela.core.designs import MAX_POINTS
 from mvela.selection import Selector
+from mvela.solvers.teams import Team, team_name
 from mvela.study.sources import ProblemSpec
 
 RUN, FEATURES, REFERENCE = "run", "features", "reference"
@@ -38,19 +39,45 @@ class Budget(NamedTuple):
 
 @dataclass(frozen=True)
 class Method:
-    """A solver with the options of `optimize`, under a name of the study's choosing."""
+    """One entry of a study's `solvers`: a solver, and the arguments that `optimize` gets for it."""
 
-    solver: str
+    team: Team | None  # with its options; None for "auto"
     design: int | None = None
-    portfolio: tuple[str, ...] | None = None
+    # These are for "auto" only.
+    options: dict[str, Any] | None = None
+    portfolio: tuple[Any, ...] | None = None
     selector: str | None = None  # a file, in whose name {scenario} stands for the problem's
+    code: tuple[Any, ...] = ()  # the user's solvers and feature sets that the selector needs
+
+    @property
+    def solver(self) -> str:
+        return team_name(self.team) if self.team else "auto"
 
     def selector_file(self, problem: ProblemSpec) -> str | None:
         return self.selector and self.selector.replace("{scenario}", problem.scenario)
 
-    def options(self, problem: ProblemSpec) -> dict[str, Any]:
+    def arguments(self, problem: ProblemSpec) -> dict[str, Any]:
         file = self.selector_file(problem)
-        return asdict(self) | {"selector": file and Selector.load(file)}
+        return {
+            "solver": self.team or "auto",
+            "design": self.design,
+            "options": self.options,
+            "portfolio": self.portfolio,
+            "selector": file and Selector.load(file, code=self.code),
+        }
+
+    def definition(self) -> dict[str, Any]:
+        """What the stored results depend on, as plain data."""
+        options = {member.name: member.options for member in self.team or () if member.options}
+        names = [getattr(entry, "__name__", entry) for entry in self.portfolio or ()]
+        given = {
+            "solver": self.solver,
+            "design": self.design,
+            "options": options or self.options,
+            "portfolio": names or None,
+            "selector": bool(self.selector) or None,
+        }
+        return {setting: value for setting, value in given.items() if value is not None}
 
 
 class Fork(NamedTuple):
@@ -69,16 +96,16 @@ class Task(NamedTuple):
 
     problem: ProblemSpec
     name: str
-    how: Method | Recipe | None
+    method: Method | Recipe | None
     budget: Budget
     seed: int
     fork: Fork | None = None
 
     @property
     def kind(self) -> str:
-        if self.how is None:
+        if self.method is None:
             return REFERENCE
-        return FEATURES if isinstance(self.how, Recipe) else RUN
+        return FEATURES if isinstance(self.method, Recipe) else RUN
 
     @property
     def key(self) -> str:

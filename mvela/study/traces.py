@@ -5,19 +5,21 @@ import json
 import numpy as np
 import pandas as pd
 
+from mvela.core.log_format import trial_as_dict, trial_from_dict
 from mvela.core.problem import Problem
-from mvela.core.samples import Sample, with_trial_columns
+from mvela.core.samples import Sample, trial_columns, with_trial_columns
 from mvela.core.space import Layout, Number
-from mvela.core.trials import FAILED, FINISHED, Trial
+from mvela.core.trials import Trial
 from mvela.study.tasks import Row
 
-_TRIAL_COLUMNS = {
+# These fields of a trial have a column each. The others are JSON in `trial_details`, if any is set.
+_FIELD_OF_COLUMN = {
     "values": "value",
     "trial_errors": "error",
     "trial_seconds": "seconds",
     "proposers": "proposer",
 }
-COLUMNS = ("parameters", "codes", *_TRIAL_COLUMNS)
+COLUMNS = ("parameters", "codes", "trial_details", *_FIELD_OF_COLUMN)
 
 
 def as_cells(history: Sample) -> Row:
@@ -25,7 +27,11 @@ def as_cells(history: Sample) -> Row:
         p.name: None if isinstance(p, Number) else [str(choice) for choice in p.choices]
         for p in history.layout.parameters
     }
+    details = None
+    if any(trial.metrics or trial.intermediate_values or trial.outage for trial in history.records):
+        details = json.dumps([trial_as_dict(trial) | {"config": {}} for trial in history.records])
     return {
+        "trial_details": details,
         "parameters": json.dumps(labels),
         "codes": history.masked.ravel(),
         "values": history.values,
@@ -41,14 +47,17 @@ def as_table(row: Row) -> pd.DataFrame:
     for parameter, choices in labels.items():
         if choices:
             table[parameter] = table[parameter].map(dict(enumerate(choices)))
-    return with_trial_columns(table, {new: row[old] for old, new in _TRIAL_COLUMNS.items()})
+    return with_trial_columns(table, trial_columns(_trials(row)))
 
 
 def as_sample(row: Row, problem: Problem) -> Sample:
-    layout = Layout(problem.space)
-    cells = zip(*(row[column] for column in _TRIAL_COLUMNS), strict=True)
-    trials = [
-        Trial(n, {}, FAILED if error else FINISHED, value, error=error, seconds=s, proposer=by)
-        for n, (value, error, s, by) in enumerate(cells)
-    ]
-    return Sample.from_trials(layout, row["codes"], trials, problem.maximize)
+    return Sample.from_trials(Layout(problem.space), row["codes"], _trials(row), problem.maximize)
+
+
+def _trials(row: Row) -> list[Trial]:
+    if row["trial_details"]:
+        stored = json.loads(row["trial_details"])
+    else:
+        cells = zip(*(row[column] for column in _FIELD_OF_COLUMN), strict=True)
+        stored = [dict(zip(_FIELD_OF_COLUMN.values(), c, strict=True), config={}) for c in cells]
+    return [trial_from_dict(fields, number) for number, fields in enumerate(stored)]

@@ -23,17 +23,38 @@ def train(
     Parameters
     ----------
     study : path, Study or Results
+        A study that has run. The selector chooses among its solvers, each with its options, apart
+        from "auto" and any with a design of its own.
     recipe : str, optional
         Needed if the study has several.
     measure : {"regret", "ert", "capped_run_length"}
+        What a solver costs on a problem.
     held_out : {"problem", "dataset", "scenario", "row"}
         What will be new when the selector is used. Its settings are tuned on such folds.
     most_features : int, optional
         Select up to this many features greedily.
     seed : int
+        For the folds and the trees.
+
+    Returns
+    -------
+    Selector
+        It is fitted, and carries the recipe.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problems = {"source": "sklearn_task", "learner": "svm", "dataset": ["diabetes", "wine"]}
+    >>> study = mvela.study.Study.from_dict({
+    ...     "problems": problems, "solvers": ["gp", "random"], "budgets": 8, "results": "results",
+    ...     "recipes": {"quick": {"sets": "ela_distr", "design_share": 0.5}},
+    ... })
+    >>> status = mvela.study.run(study, workers=1)
+    >>> train(study).solvers
+    ['gp', 'random']
     """
     results = study if isinstance(study, Results) else collect(study)
-    recipes, solvers = results.study.recipes, results.study.solvers
+    recipes = results.study.recipes
     if recipe is None and len(recipes) != 1:
         remedy = f"name one of {', '.join(recipes)}" if recipes else "add one, and run it again"
         raise ValueError(
@@ -41,13 +62,13 @@ def train(
         )
     recipe = recipe or next(iter(recipes))
     checks.one_of("held_out", held_out, HELD_OUT)
+    if len(portfolio := results.study.portfolio) < 2:
+        raise ValueError(
+            f"A selector needs 2 solvers other than auto, without a design; got {list(portfolio)}."
+        )
     cases = results.cases(recipe, measure)
-    # A selector's choice goes to `optimize` by name, so variants under other names stay out.
-    plain = [name for name, how in solvers.items() if name == how.solver != "auto"]
-    if len(plain) < 2:
-        raise ValueError(f"A selector needs 2 solvers that run under their own names, got {plain}.")
-    learner: Any = Selector(recipes[recipe], seed=seed)
+    learner: Any = Selector(recipes[recipe], portfolio=portfolio, seed=seed)
     if most_features is not None:
         learner = GreedyFeatures(learner, most=most_features, seed=seed)
-    learner.fit(cases.features, cases.charged[plain], groups=cases.groups(held_out))
+    learner.fit(cases.features, cases.charged, groups=cases.groups(held_out))
     return learner if most_features is None else learner.fitted

@@ -16,9 +16,10 @@ import pytest
 
 import mvela
 from mvela.solvers import SOLVERS
+from tests.solvers.own_solvers import Climber
 from tests.spaces import Recorder, assert_legal, random_space, svm_loss, svm_problem, svm_space
 
-every_solver = pytest.mark.parametrize("solver", [*SOLVERS, "auto"])
+every_solver = pytest.mark.parametrize("solver", [*SOLVERS, "auto", Climber])
 LINE = cs.ConfigurationSpace({"x": (0.0, 1.0)})
 
 
@@ -209,6 +210,7 @@ def test_no_files_output_logs_or_global_state(solver, tmp_path, monkeypatch, cap
 def test_a_seed_repeats_across_processes_and_nothing_else_is_printed():
     script = f"""
 import json, mvela
+from tests.solvers.own_solvers import Climber
 from tests.spaces import svm_problem
 runs = [mvela.optimize(svm_problem(), 52, solver=s, seed=7).history for s in {[*SOLVERS, "auto"]}]
 print(json.dumps([[run.configs, repr(mvela.analyze(run))] for run in runs]))

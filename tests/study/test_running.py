@@ -124,7 +124,7 @@ def test_a_definition_that_contradicts_the_results_is_refused(
 ):
     settings = {"problems": {"source": f"{OWN}:configurable"}, "recipes": {"mine": RECIPE}}
     first = svm_study(tmp_path, **settings)
-    mvela.study.store.Store(tmp_path).record(first.meanings)
+    mvela.study.store.Store(tmp_path).record(first.definitions)
     if not change:
         monkeypatch.setenv("STUDY_MAXIMIZES", "1")
     for action in (run, status, collect):

@@ -121,7 +121,7 @@ def report_study(
         "convergence": comparison.convergence(results, label),
     }
     first_kind = None
-    if results.study.recipes and len(results.study.solvers) > 1:
+    if results.study.recipes and len(results.study.portfolio) > 1:
         cases = {name: results.cases(name, measure, budget=label) for name in results.study.recipes}
         outcomes = selection.compare(cases, selectors, held_out=held_out, n_jobs=n_jobs)
         first = next(iter(cases.values()))
