@@ -32,6 +32,7 @@ nav:
   - Concepts:
       - spaces.md
       - optimizing.md
+      - extending.md
       - long-runs.md
       - integrations.md
       - trials.md
@@ -53,6 +54,7 @@ nav:
       - set-speed.md
       - timings.md
   - limits.md
+  - glossary.md
   - architecture.md
   - contributing.md
   - Changelog: CHANGELOG.md

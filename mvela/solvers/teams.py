@@ -48,14 +48,13 @@ class SolverSetup:
         keywords = {name: fact for name, fact in run.items() if name in signature.parameters}
         keywords |= {"seed": seed, "budget": budget}
         try:
-            signature.bind(space, **keywords, **self.options)
+            return kind(space, **keywords, **self.options)
         except TypeError as error:
             known = [name for name in list(signature.parameters)[1:] if name not in keywords]
-            raise TypeError(
-                f"Cannot call {self.name}(space, seed=, budget=, **options): {error}. "
-                f"Its options are: {', '.join(known) or 'none'}."
-            ) from None
-        return kind(space, **keywords, **self.options)
+            raise ValueError(
+                f"Cannot call {self.name}(space, seed=, budget=, **options): "
+                f"{str(error).rstrip('.')}. Its options are: {', '.join(known) or 'none'}."
+            ) from error
 
     def load(self) -> type:
         """Return the class. A built-in solver's library is imported only now."""

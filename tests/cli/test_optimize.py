@@ -145,3 +145,12 @@ def test_a_run_whose_new_trials_all_fail_is_no_success(project):
     )
     assert result.exit_code == 1
     assert "Every new evaluation failed" in result.stderr
+
+
+def test_a_users_solver_runs_on_a_benchmark_with_options_after_a_first_configuration(yahpo_data):
+    line = "optimize rbv2_xgboost --instance 3 --budget 12 --json"
+    solver = '--solver tests.solvers.own_solvers:Climber --options {"keep":0.5} --first {}'
+    found = json.loads(invoke(f"{line} {solver}").stdout)
+    assert (found["evaluations"], found["decisions"][0]["solver"]) == (12, "Climber")
+    assert "not JSON" in invoke(f"{line} --options {{keep:1}}").output
+    assert "options are: keep" in invoke(f"{line} {solver.replace('keep', 'kept')}").output
