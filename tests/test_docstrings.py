@@ -13,6 +13,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Protocol
 
 import pytest
 
@@ -112,7 +113,7 @@ def class_faults(cls):
         yield from entry_faults(docstring, fields, "Attributes", "Parameters")
     elif issubclass(cls, tuple):
         yield from entry_faults(docstring, cls._fields, "Attributes", "Parameters")
-    elif inspect.isfunction(cls.__init__):
+    elif inspect.isfunction(cls.__init__) and Protocol not in cls.__bases__:
         yield from entry_faults(docstring, parameters_of(cls.__init__), "Parameters")
     for name, member in own_members(cls).items():
         if isinstance(member, property | cached_property):

@@ -10,14 +10,14 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-class _Source(click.Path):
+class _SourcePath(click.Path):
     """A path, also as Optuna spells that of a database."""
 
     def convert(self, value: Any, option: Any, context: Any) -> Any:
         return super().convert(str(value).removeprefix("sqlite:///"), option, context)
 
 
-SOURCE = _Source(exists=True, path_type=Path)
+SOURCE = _SourcePath(exists=True, path_type=Path)
 
 
 def joined(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:

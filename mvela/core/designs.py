@@ -51,6 +51,7 @@ def sample(
     Examples
     --------
     >>> from ConfigSpace import ConfigurationSpace
+    >>> from mvela import Problem
     >>> problem = Problem(ConfigurationSpace({"x": (-1.0, 1.0)}), lambda config: config["x"] ** 2)
     >>> sample(problem, seed=0)
     Sample(50 trials, 0 failed, 1 parameters, minimize)

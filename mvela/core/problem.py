@@ -37,6 +37,7 @@ class Problem:
     Examples
     --------
     >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
     >>> def train(config):
     ...     return {"loss": (config["depth"] - 3) ** 2, "size": 2 ** config["depth"]}
     >>> problem = Problem(ConfigurationSpace({"depth": (1, 8)}), train, metric="loss")

@@ -81,6 +81,7 @@ class Sample:
 
     Examples
     --------
+    >>> from ConfigSpace import ConfigurationSpace
     >>> space = ConfigurationSpace({"depth": (1, 8)})
     >>> sample = Sample.from_records(space, [{"depth": 2}, {"depth": 5}], [0.3, 0.1])
     >>> sample.configs, sample.values.tolist()
@@ -130,6 +131,7 @@ class Sample:
 
         Examples
         --------
+        >>> from ConfigSpace import ConfigurationSpace
         >>> space = ConfigurationSpace({"depth": (1, 8), "loss": ["l1", "l2"]})
         >>> configs = [{"depth": 2, "loss": "l1"}, {"depth": 5, "loss": "l2"}]
         >>> Sample.from_records(space, configs, [0.3, None])
@@ -350,6 +352,7 @@ class AllFailedError(RuntimeError):
     Examples
     --------
     >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
     >>> problem = mvela.Problem(ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: 1 / 0)
     >>> try:
     ...     mvela.optimize(problem, 3, solver="random")

@@ -73,6 +73,7 @@ class Optimizer:
 
     Examples
     --------
+    >>> from ConfigSpace import ConfigurationSpace
     >>> space = ConfigurationSpace({"x": (-5, 5)})
     >>> optimizer = Optimizer(space, 20, solver="random", seed=0)
     >>> while trial := optimizer.ask():

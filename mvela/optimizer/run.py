@@ -107,6 +107,7 @@ def optimize(
     Examples
     --------
     >>> from ConfigSpace import ConfigurationSpace
+    >>> from mvela import Problem
     >>> space = ConfigurationSpace({"x": (-5.0, 5.0), "sign": [-1, 1]})
     >>> problem = Problem(space, lambda config: (config["x"] - 2) ** 2 + config["sign"])
     >>> result = optimize(problem, 30, solver="gp", first=[{"x": 0.0, "sign": 1}], seed=0)

@@ -29,6 +29,7 @@ class Solver(Protocol):
     Examples
     --------
     >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
     >>> class Counter:
     ...     def __init__(self, space, *, seed, budget):
     ...         self.values = iter(range(10))

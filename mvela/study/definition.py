@@ -24,7 +24,7 @@ from mvela.study.entries import (
     read_solvers,
 )
 from mvela.study.sources import ProblemSpec
-from mvela.study.suites import Table, as_list, read_toml, settings
+from mvela.study.suites import TomlTable, as_list, read_toml, settings
 from mvela.study.tasks import Budget, Fork, Method, Task, stable_hash
 
 _KEYS = (
@@ -122,7 +122,7 @@ class Study:
             raise ValueError(f"{path}: {error}") from error
 
     @classmethod
-    def from_dict(cls, content: Table, base: str | PathLike[str] = ".") -> "Study":
+    def from_dict(cls, content: TomlTable, base: str | PathLike[str] = ".") -> "Study":
         """Make a study from what a file would hold.
 
         Parameters

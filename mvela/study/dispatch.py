@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from mvela.optimizer.workers import DaskWorkers, Lost, Workers
 from mvela.study.execution import failure
-from mvela.study.tasks import Row, Task
+from mvela.study.tasks import Task, TaskRow
 
 _ATTEMPTS = 2  # of a job whose worker dies: once may be bad luck
 
 
-def results_of(jobs: Sequence[Sequence[Task]], workers: Workers) -> Iterator[list[Row]]:
+def results_of(jobs: Sequence[Sequence[Task]], workers: Workers) -> Iterator[list[TaskRow]]:
     """Yield each job's rows as it finishes."""
     waiting = deque((job, 1) for job in jobs)
-    rows: list[Row] = []
+    rows: list[TaskRow] = []
     while waiting or workers.busy or rows:
         wanted = workers.capacity()
         if isinstance(workers, DaskWorkers):

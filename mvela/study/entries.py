@@ -9,14 +9,14 @@ from mvela.core import checks
 from mvela.core.importing import imported_function
 from mvela.solvers.teams import team_of
 from mvela.study.sources import ProblemSpec
-from mvela.study.suites import Table, as_list, expand, settings, suite, taken
+from mvela.study.suites import TomlTable, as_list, expand, settings, suite, taken
 from mvela.study.tasks import Budget, Method
 
 MAX_TASKS = 2_000_000
 _SOLVER_SETTINGS = "name solver options design portfolio selector code budgets".split()  # noqa: SIM905
 
 
-def read_problems(content: Table, base: Path) -> dict[ProblemSpec, tuple[int, ...]]:
+def read_problems(content: TomlTable, base: Path) -> dict[ProblemSpec, tuple[int, ...]]:
     usual = _seeds(content.get("seeds", 1))
     found: dict[ProblemSpec, tuple[int, ...]] = {}
     for entry in as_list(content.get("suites", [])):
@@ -83,7 +83,7 @@ def read_solvers(
     return found, budgets
 
 
-def _read_method(entry: Table, base: Path) -> Method:
+def _read_method(entry: TomlTable, base: Path) -> Method:
     solver, options = read_solver_name(entry.get("solver", "")), entry.get("options")
     return Method(
         team=None if solver == "auto" else team_of(solver, options, str(base)),

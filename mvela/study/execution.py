@@ -18,7 +18,7 @@ from mvela.core.space import Layout
 from mvela.models.threads import one_blas_thread
 from mvela.optimizer import Result, optimize
 from mvela.study.sources import ProblemSpec
-from mvela.study.tasks import Row, Task
+from mvela.study.tasks import Task, TaskRow
 from mvela.study.traces import as_cells
 
 _LIBRARIES = "mvela numpy scipy scikit-learn numba ConfigSpace smac optuna pymoo".split()  # noqa: SIM905
@@ -35,13 +35,13 @@ class JobRunner:
         make_importable(state["_base"])
         vars(self).update(state)
 
-    def __call__(self, job: Sequence[Task]) -> list[Row]:
+    def __call__(self, job: Sequence[Task]) -> list[TaskRow]:
         shared = _Shared(job[0].problem)
         with one_blas_thread():  # or sums, and then proposals, would depend on the machine's cores
             return [_attempt(task, shared) for task in job]
 
 
-def failure(task: Task, error: str) -> Row:
+def failure(task: Task, error: str) -> TaskRow:
     return _identity(task) | {"error": error}
 
 
@@ -66,7 +66,7 @@ class _Shared:
         return self._samples[key]
 
 
-def _attempt(task: Task, shared: _Shared) -> Row:
+def _attempt(task: Task, shared: _Shared) -> TaskRow:
     row, started, history = _identity(task), time.perf_counter(), None
     try:
         problem, seed, method = shared.problem, task.random_seed, task.method
@@ -107,7 +107,7 @@ def _finished(result: Result) -> Result:
     return result
 
 
-def _identity(task: Task) -> Row:
+def _identity(task: Task) -> TaskRow:
     return {
         "task": task.key,
         "problem": task.problem.name,

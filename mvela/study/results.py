@@ -17,7 +17,7 @@ from mvela.study.cases import CELL, CaseMaker
 from mvela.study.definition import Study
 from mvela.study.running import StudyLike
 from mvela.study.store import Store
-from mvela.study.tasks import FEATURES, REFERENCE, RUN, Budget, Row
+from mvela.study.tasks import FEATURES, REFERENCE, RUN, Budget, TaskRow
 
 RUN_LENGTHS = {"ert": measures.ert, "capped_run_length": measures.capped_run_length}
 MEASURES = ("regret", *RUN_LENGTHS)
@@ -312,7 +312,7 @@ class Results:
         checks.one_of("budget", label, list(map(str, self.study.budgets)))
         return label
 
-    def _stored_trials(self, problem: str, name: str, seed: int, budget: Any) -> Row:
+    def _stored_trials(self, problem: str, name: str, seed: int, budget: Any) -> TaskRow:
         # With histories, the seed has fixed the budget.
         label = None if self.study.histories else self.budget(budget)
         keys = [

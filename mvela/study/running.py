@@ -15,7 +15,7 @@ from mvela.study.definition import Study
 from mvela.study.dispatch import results_of
 from mvela.study.execution import JobRunner
 from mvela.study.store import Store
-from mvela.study.tasks import Row, Task, stable_hash
+from mvela.study.tasks import Task, TaskRow, stable_hash
 
 StudyLike = Study | str | PathLike[str]
 _COLUMNS = ("task", "error", "seconds", "versions")
@@ -169,7 +169,7 @@ class _Ledger:
         self.enter(store.read(_COLUMNS).to_pylist())
         self._started, self._spent_before = time.monotonic(), self._timed[()][0]
 
-    def enter(self, rows: Iterable[Row]) -> None:
+    def enter(self, rows: Iterable[TaskRow]) -> None:
         for row in rows:
             if row["task"] not in self.open:
                 continue

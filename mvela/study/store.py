@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from mvela.core.files import written_whole
 from mvela.core.log_format import label_of
 from mvela.core.text import listing
-from mvela.study.tasks import Row
+from mvela.study.tasks import TaskRow
 
 FORMAT_VERSION = 2  # format 1 has no column `trial_details`
 _MERGE_FILES = 256
@@ -78,7 +78,7 @@ class Store:
             content = json.dumps({"format_version": FORMAT_VERSION, "meanings": new}, indent=1)
             self._write("definitions", ".json", lambda file: file.write(content.encode()))
 
-    def add(self, rows: Sequence[Row]) -> None:
+    def add(self, rows: Sequence[TaskRow]) -> None:
         table = pa.Table.from_pylist(rows, SCHEMA)
         self._unmerged[self._write_table(table)] = table
         held = self._unmerged.values()

@@ -17,7 +17,7 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel has the suites inside the package, and a checkout beside it.
 _SUITES = next(f for f in (_PACKAGE / "scenarios", _PACKAGE.parent / "scenarios") if f.is_dir())
 
-Table = dict[str, Any]
+TomlTable = dict[str, Any]
 
 
 def suite_names() -> list[str]:
@@ -36,14 +36,14 @@ def suite_names() -> list[str]:
     return sorted(path.stem for path in _SUITES.glob("*.toml"))
 
 
-def read_toml(path: Path) -> Table:
+def read_toml(path: Path) -> TomlTable:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not TOML in UTF-8: {error}.") from None
 
 
-def settings(what: str, table: Any, known: Collection[str]) -> Table:
+def settings(what: str, table: Any, known: Collection[str]) -> TomlTable:
     """Return a table with its keys in lower case, refusing any but the known ones."""
     if not isinstance(table, dict):
         raise ValueError(f"{what} must be a table of settings, got {table!r}.")
@@ -71,7 +71,7 @@ def suite(name: str, folder: Path) -> list[ProblemSpec]:
     return [spec for entry in as_list(entries) for spec in expand(entry, path.parent)]
 
 
-def expand(entry: Table, folder: Path) -> list[ProblemSpec]:
+def expand(entry: TomlTable, folder: Path) -> list[ProblemSpec]:
     """Return a problem for each combination of the values in an entry's lists."""
     if not isinstance(entry, dict) or "source" not in entry:
         raise ValueError(f"Each entry of problems must be a table with a source, got {entry!r}.")
@@ -100,7 +100,7 @@ def taken(specs: list[ProblemSpec], most: int | None) -> list[ProblemSpec]:
     return [spec for spec in specs if spec in kept]
 
 
-def _combinations(given: Table) -> Iterator[Table]:
+def _combinations(given: TomlTable) -> Iterator[TomlTable]:
     lists = [as_list(value) for value in given.values()]
     checks.whole_number("The number of problems", math.prod(map(len, lists)), 1, MAX_PROBLEMS)
     for values in itertools.product(*lists):

@@ -14,7 +14,7 @@ from mvela.study.sources import ProblemSpec
 
 RUN, FEATURES, REFERENCE = "run", "features", "reference"
 
-Row = dict[str, Any]  # of the store's table
+TaskRow = dict[str, Any]  # of the store's table
 
 
 class Budget(NamedTuple):

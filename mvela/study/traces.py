@@ -10,7 +10,7 @@ from mvela.core.problem import Problem
 from mvela.core.samples import Sample, trial_columns, with_trial_columns
 from mvela.core.space import Layout, Number
 from mvela.core.trials import Trial
-from mvela.study.tasks import Row
+from mvela.study.tasks import TaskRow
 
 # These fields of a trial have a column each. The others are JSON in `trial_details`, if any is set.
 _FIELD_OF_COLUMN = {
@@ -22,7 +22,7 @@ _FIELD_OF_COLUMN = {
 COLUMNS = ("parameters", "codes", "trial_details", *_FIELD_OF_COLUMN)
 
 
-def as_cells(history: Sample) -> Row:
+def as_cells(history: Sample) -> TaskRow:
     labels = {
         p.name: None if isinstance(p, Number) else [str(choice) for choice in p.choices]
         for p in history.layout.parameters
@@ -41,7 +41,7 @@ def as_cells(history: Sample) -> Row:
     }
 
 
-def as_table(row: Row) -> pd.DataFrame:
+def as_table(row: TaskRow) -> pd.DataFrame:
     labels = json.loads(row["parameters"])
     table = pd.DataFrame(np.reshape(row["codes"], (-1, len(labels))), columns=list(labels))
     for parameter, choices in labels.items():
@@ -50,11 +50,11 @@ def as_table(row: Row) -> pd.DataFrame:
     return with_trial_columns(table, trial_columns(_trials(row)))
 
 
-def as_sample(row: Row, problem: Problem) -> Sample:
+def as_sample(row: TaskRow, problem: Problem) -> Sample:
     return Sample.from_trials(Layout(problem.space), row["codes"], _trials(row), problem.maximize)
 
 
-def _trials(row: Row) -> list[Trial]:
+def _trials(row: TaskRow) -> list[Trial]:
     if row["trial_details"]:
         stored = json.loads(row["trial_details"])
     else:

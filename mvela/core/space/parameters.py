@@ -50,7 +50,10 @@ class Number:
         """Return the legal codes nearest to positions."""
         scaled = self._start + positions * self._length
         codes = np.exp(scaled) if self.log else scaled
-        return np.clip(np.rint(codes) if self.integer else codes, self.lower, self.upper)
+        codes = np.rint(codes) if self.integer else codes
+        if isinstance(codes, float):  # NumPy's clip is slow for one number
+            return min(max(codes, self.lower), self.upper)
+        return np.clip(codes, self.lower, self.upper)
 
     def draw(self, uniform: np.ndarray) -> np.ndarray:
         """Turn uniform numbers into codes that follow the declared distribution."""
