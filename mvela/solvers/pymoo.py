@@ -5,8 +5,9 @@ from collections import deque
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 from pymoo.core import variable
+from pymoo.core.duplicate import HashDuplicateElimination
 from pymoo.core.individual import Individual
-from pymoo.core.mixed import MixedVariableGA
+from pymoo.core.mixed import MixedVariableGA, MixedVariableMating
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
@@ -41,7 +42,9 @@ class PymooSolver(PointSolver):
         checks.whole_number("n_offsprings", pop_size if n_offsprings is None else n_offsprings, 1)
         self._rng = np.random.default_rng(seed)
         variables = {parameter.name: variable_of(parameter) for parameter in self.layout.parameters}
-        self._algorithm = MixedVariableGA(pop_size, n_offsprings)
+        # By default pymoo finds duplicates by comparing all pairs, which takes half of its time.
+        mating = MixedVariableMating(eliminate_duplicates=HashDuplicateElimination(_hashable))
+        self._algorithm = MixedVariableGA(pop_size, n_offsprings, mating=mating)
         self._algorithm.setup(Problem(vars=variables), seed=seed, termination=NoTermination())
         self._unasked: deque[Individual] = deque()
         self._told: list[Individual] = []
@@ -78,6 +81,11 @@ class PymooSolver(PointSolver):
             self._told = []
         offspring = algorithm.ask()
         return [] if offspring is None else list(offspring)
+
+
+def _hashable(item: Individual | frozenset) -> frozenset:
+    """An individual's genes. pymoo calls this again on its result."""
+    return item if isinstance(item, frozenset) else frozenset(item.X.items())
 
 
 def _is_real(parameter: Number) -> bool:
