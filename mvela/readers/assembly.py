@@ -18,6 +18,7 @@ from mvela.readers.runs import Log, Request, argument, check_size, choose, find,
 
 REPEATS = "averaged with a run of the same setting"
 UNPLACED = "failed with missing or foreign parameters"
+INFEASIBLE = "The trial is infeasible: it breaks a constraint."
 _SEED = re.compile(r"(.*[_./:])?(seed|random_state)|(cv_)?fold|repeat|rep|replicate|repetition")
 _SAME_LEVEL = 0.005  # so that a fidelity can be named as it is printed
 
@@ -46,6 +47,7 @@ def assemble(
     left_out[f"at another {log.fidelity}"] = len(runs) - len(kept)
     runs, points = _placed(log, kept, layout)
     left_out[UNPLACED] = len(kept) - len(runs)
+    _fail_infeasible(log, runs)
 
     groups: dict[bytes | int, list[int]] = defaultdict(list)
     for row, (run, point) in enumerate(zip(runs, layout.mask(points), strict=True)):
@@ -73,6 +75,16 @@ def _averaged(run: Trial, values: tuple[float, ...]) -> Trial:
         return fail_trial(run, run.error or "The run failed or has no value.")
     # Averaging the differences keeps equal values exactly equal.
     return replace(run, value=run.value + fmean(value - run.value for value in values), error=None)
+
+
+def _fail_infeasible(log: Log, runs: list[Trial]) -> None:
+    """A trial that breaks a constraint can never be the best. Its value stays in its metrics."""
+    for run in runs:
+        if run.state == FINISHED and not run.feasible:
+            run.metrics.setdefault(log.objective, run.value)
+            fail_trial(run, INFEASIBLE)
+    if not any(run.state == FINISHED for run in runs):
+        raise ValueError("every finished trial is infeasible, so none can be the best.")
 
 
 def _check_for_successes(log: Log) -> None:

@@ -14,7 +14,7 @@ from mvela.analysis.survey import FEATURE_ROWS
 from mvela.core.samples import Sample
 from mvela.core.space import Config, Layout, Number
 from mvela.core.text import counted, listing, printable, shortened
-from mvela.readers.assembly import REPEATS, UNPLACED
+from mvela.readers.assembly import INFEASIBLE, REPEATS, UNPLACED
 from mvela.report.finding import Finding
 from mvela.selection.advice import Advice
 
@@ -98,7 +98,10 @@ def reading_lines(sample: Sample) -> list[str]:
         others.pop(REPEATS, 0),
         others.pop(UNPLACED, 0),
     )
-    counts = f"{settings + repeats:,} finished, {failed + unplaced:,} failed"
+    infeasible = sample.errors.count(INFEASIBLE)
+    counts = f"{settings + repeats:,} finished, {failed - infeasible + unplaced:,} failed"
+    if infeasible:
+        counts += f", {infeasible:,} infeasible (treated as failed)"
     if others:
         counts += "; left out: " + ", ".join(f"{n:,} {reason}" for reason, n in others.items())
     lines = [
