@@ -28,8 +28,8 @@ def test_solver_libraries_load_only_when_used():
 def test_compiled_kernels_are_reused_by_the_next_process():
     script = """
 import mvela, numpy as np
-mvela.features.compute(np.random.rand(40, 2), np.random.rand(40))
-stats = mvela.features.neighbours._sweep.stats
+mvela.features.compute(np.random.rand(400, 2), np.random.rand(400))
+stats = mvela.features.neighbours._sweep.compiled.stats
 print(len(stats.cache_hits), len(stats.cache_misses))
 """
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]

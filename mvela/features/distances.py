@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-import numba
 import numpy as np
+
+from mvela.core.kernels import kernel
 
 _BLOCK_PAIRS = 1 << 22  # 32 MB
 _RADIX_BITS = 21  # three digits make up a non-negative float's 63 bits
 
 
-@numba.njit(cache=True)
+@kernel()
 def squared_distances(columns: np.ndarray, point: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` with the squared distances from `point` to the first points of `columns` (d, n).
 
@@ -20,12 +21,13 @@ def squared_distances(columns: np.ndarray, point: np.ndarray, out: np.ndarray) -
     for axis in range(rest):
         a, pa = columns[axis], point[axis]
         for i in range(len(out)):
-            out[i] += (a[i] - pa) ** 2
+            out[i] += (a[i] - pa) * (a[i] - pa)
     for axis in range(rest, len(point), 4):  # four axes at once save loads and stores
         a, b, c, d = columns[axis], columns[axis + 1], columns[axis + 2], columns[axis + 3]
         pa, pb, pc, pd = point[axis], point[axis + 1], point[axis + 2], point[axis + 3]
         for i in range(len(out)):
-            out[i] += ((a[i] - pa) ** 2 + (b[i] - pb) ** 2) + ((c[i] - pc) ** 2 + (d[i] - pd) ** 2)
+            da, db, dc, dd = a[i] - pa, b[i] - pb, c[i] - pc, d[i] - pd
+            out[i] += (da * da + db * db) + (dc * dc + dd * dd)
 
 
 def mean_and_median_distance(X: np.ndarray, sizes: Sequence[int]) -> dict[int, tuple[float, float]]:
@@ -55,7 +57,7 @@ def _ranked(values: np.ndarray, lower: int, upper: int) -> tuple[float, float]:
     return values[: lower + 1].max(), values[upper]
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda columns, start, stop, out: len(columns) * len(out))
 def _fill_lower_triangle(columns: np.ndarray, start: int, stop: int, out: np.ndarray) -> None:
     filled = 0
     for row in range(start, stop):
@@ -118,7 +120,7 @@ def _select(
     return within(first, lower, lower)[0], within(second, upper, upper)[0]
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda bits, *_: len(bits))
 def _count_digits(bits: np.ndarray, prefix: int, shift: int, counts: np.ndarray) -> None:
     for value in bits:
         if value >> shift == prefix:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Collection
 
-import numba
 import numpy as np
 
+from mvela.core.kernels import kernel
 from mvela.features.declarations import SHARE, Family, Option, among, whole
 from mvela.features.landscape import Landscape
 from mvela.features.result import CONSTANT_Y, Values
@@ -84,7 +84,7 @@ def _count_peaks(z: np.ndarray, least_mass: float) -> int:
     return int(np.count_nonzero(masses > least_mass))
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda offsets, step: 3 * len(offsets) * min(_REACH / step, _GRID))
 def _density(offsets: np.ndarray, step: float) -> np.ndarray:
     """The Gaussian kernel density, with bandwidth 1, at the grid points 0, step, 2 step, ...
 
@@ -94,7 +94,7 @@ def _density(offsets: np.ndarray, step: float) -> np.ndarray:
     reach = min(int(_REACH / step) + 2, _GRID)
     bell = np.empty(reach)
     for k in range(reach):
-        bell[k] = math.exp(-0.5 * (k * step) ** 2) / (len(offsets) * math.sqrt(2 * math.pi))
+        bell[k] = math.exp(-0.5 * np.square(k * step)) / (len(offsets) * math.sqrt(2 * math.pi))
     padded = np.zeros(_GRID + 2 * reach)
     for offset in offsets:
         cell = int(offset / step + 0.5)

@@ -5,10 +5,10 @@ from bisect import bisect_left
 from collections.abc import Collection
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from mvela.core import checks
+from mvela.core.kernels import kernel
 from mvela.features.declarations import SHARE, Family, Option, among, between, several, whole
 from mvela.features.landscape import Landscape, generator
 from mvela.features.neighbours import distances_between, find_neighbours
@@ -117,7 +117,7 @@ def _log(epsilon: float) -> float:
     return math.log10(epsilon) if epsilon else -math.inf
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda signs, lifetimes, levels: 10 * len(signs) + 6 * levels)
 def _entropies(signs: np.ndarray, lifetimes: np.ndarray, levels: int) -> np.ndarray:
     """H at each ε. A pair of steps changes its symbols at most twice, so only changes are noted."""
     pairs = len(signs) - 1
@@ -145,7 +145,7 @@ def _entropies(signs: np.ndarray, lifetimes: np.ndarray, levels: int) -> np.ndar
     return entropy
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda signs, *_: len(signs))
 def _sign_changes(signs: np.ndarray, lifetimes: np.ndarray, level: int) -> int:
     changes, previous = 0, 0
     for t in range(len(signs)):

@@ -9,9 +9,9 @@ rescaled grid they should, and a tie goes to the lowest index.
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from mvela.core.kernels import kernel
 from mvela.features.distances import squared_distances
 
 _INDEX_BITS = 17  # holds the catalogue's MAX_ROWS
@@ -38,7 +38,7 @@ def distances_between(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("ij,ij->i", steps, steps))
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda columns, points: columns.size * len(points))
 def nearest_rows(columns: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The index of the nearest among the rows `columns` (d, n) to each of `points` (m, d)."""
     nearest, squares = np.empty(len(points), np.int64), np.empty(columns.shape[1])
@@ -52,12 +52,12 @@ def nearest_rows(columns: np.ndarray, points: np.ndarray) -> np.ndarray:
     return nearest
 
 
-@numba.njit(cache=True, inline="always")
+@kernel()
 def _leading_bits(bits: int) -> int:
     return (bits + _INDEX_MASK // 2) & ~_INDEX_MASK
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda columns, y, bars: (len(columns) + 8) * len(y) ** 2 / 2)
 def _sweep(
     columns: np.ndarray, y: np.ndarray, bars: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy import linalg
 from scipy.linalg import blas, lapack
 
+from mvela.core.kernels import kernel
 from mvela.features.regression import RANK_TOLERANCE, Fit
 
 MODELS = ("lin_w_interact", "quad_full", "quad_w_interact")
@@ -125,7 +125,7 @@ def _fit_by_qr(
     return fits
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda values, terms, start, stop: len(terms) * (stop - start))
 def _multiply(values: np.ndarray, terms: np.ndarray, start: int, stop: int) -> np.ndarray:
     """The terms on the rows `start:stop`, shape (terms, rows)."""
     block = np.empty((len(terms), stop - start))
@@ -136,7 +136,7 @@ def _multiply(values: np.ndarray, terms: np.ndarray, start: int, stop: int) -> n
     return block
 
 
-@numba.njit(cache=True, fastmath={"reassoc"})
+@kernel()
 def _mean_product(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -144,7 +144,7 @@ def _mean_product(a: np.ndarray, b: np.ndarray) -> float:
     return total / len(a)
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda columns: 34 * columns.size)
 def _orthonormal_polynomials(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     d, n = columns.shape
     values, degrees = np.ones((3 * d + 1, n)), np.zeros(d, np.int64)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
+
+from mvela.core.kernels import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,7 @@ class BaggedForest:
         return (self.predict_each(X) * unseen).sum(axis=1) / unseen.sum(axis=1).clip(min=1)
 
 
-@numba.njit(cache=True)
+@kernel(steps=lambda X, roots, *_: 20 * len(X) * len(roots))
 def _descend(
     X: np.ndarray,
     roots: np.ndarray,
