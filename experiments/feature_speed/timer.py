@@ -72,10 +72,13 @@ JOBS: dict[str, Callable[[np.ndarray, np.ndarray], Job]] = {
 
 
 def median_milliseconds(*jobs: Callable[[], object], seconds: float = SECONDS) -> list[float]:
-    """Time the jobs in turn, after a first call of each, so that they meet the same conditions."""
+    """Time the jobs in turn, after warming each up, so that they meet the same conditions."""
     times: list[list[float]] = [[] for _ in jobs]
     for job in jobs:
         job()
+        warm = time.perf_counter() + 1  # mvela compiles only after some calls on small samples
+        while time.perf_counter() < warm:
+            job()
     while len(times[0]) < MIN_REPEATS or sum(times[0]) < seconds:
         for job, record in zip(jobs, times, strict=True):
             started = time.perf_counter()

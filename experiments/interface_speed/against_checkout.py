@@ -18,7 +18,10 @@ import pandas as pd
 from inputs import Inputs
 
 HERE = Path(__file__).resolve().parent
-OBJECTIVE = "def loss(config):\n    return sum(v for v in config.values() if not isinstance(v, str))\n"
+OBJECTIVE = """
+def loss(config):
+    return sum(value for value in config.values() if not isinstance(value, str))
+"""
 
 
 def commands(folder: Path) -> dict[str, list]:

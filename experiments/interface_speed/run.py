@@ -19,6 +19,8 @@ import optuna
 import pandas as pd
 from inputs import Inputs
 
+from mvela.core import kernels
+
 HERE = Path(__file__).parent
 TABLE, PAGE = HERE / "timings.csv", HERE.parents[1] / "docs" / "timings.md"
 SIZES = {
@@ -60,7 +62,7 @@ def time_call(call: Callable[[], object]) -> tuple[float, float]:
 
 def time_command(arguments: list) -> tuple[float, float]:
     command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "mvela", *map(str, arguments)]
-    environment = os.environ | {"PYTHONPATH": str(HERE)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(HERE), str(HERE.parents[1])])}
     seconds, peak = subprocess.check_output(command, env=environment, text=True).split()
     return float(seconds), float(peak)
 
@@ -104,6 +106,7 @@ def write_page(table: pd.DataFrame) -> None:
 
 
 if __name__ == "__main__":
+    kernels.PLAIN_STEPS = -1  # compile at once, as a process does that has run for a while
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     table = (
         pd.read_csv(TABLE, index_col=0) if TABLE.exists() else pd.DataFrame(columns=[*SIZES, "MB"])
