@@ -31,8 +31,9 @@ def lines_of_code(source: str) -> int:
 def lines_by_part(folder: Path) -> Counter[str]:
     """The lines of code of each subfolder, and of each module that lies directly in the folder."""
     counts: Counter[str] = Counter()
-    for path in folder.rglob("*.py"):
-        counts[path.relative_to(folder).parts[0]] += lines_of_code(path.read_text("utf-8"))
+    for path in folder.rglob("*.py*"):
+        if path.suffix in (".py", ".pyi"):
+            counts[path.relative_to(folder).parts[0]] += lines_of_code(path.read_text("utf-8"))
     return counts
 
 

@@ -14,7 +14,7 @@ TYPE_NAME = re.compile(r"_*[A-Z]\w*[a-z]\w*")  # CamelCase, and so not a CONSTAN
 
 def parsed_modules(package):
     """Yield each module's dotted name, the package that it is in or is, and its syntax tree."""
-    for path in sorted(package.rglob("*.py")):
+    for path in sorted([*package.rglob("*.py"), *package.rglob("*.pyi")]):
         folder = ".".join(path.parent.relative_to(package.parent).parts)
         name = folder if path.stem == "__init__" else f"{folder}.{path.stem}"
         yield name, folder, ast.parse(path.read_bytes())

@@ -44,9 +44,11 @@ class Objective:
 
 def pflacco_job(name: str, X: np.ndarray, y: np.ndarray, f: Objective, blocks: Blocks) -> Job:
     import pandas as pd
-    from pflacco import classical_ela_features as ela
-    from pflacco import local_optima_network_features as lon
-    from pflacco import misc_features as misc
+    from pflacco import (
+        classical_ela_features as ela,
+        local_optima_network_features as lon,
+        misc_features as misc,
+    )
 
     sample, box = (pd.DataFrame(X), pd.Series(y, name="y")), (f, X.shape[1], 0, 1)
     cells = (*sample, 0, 1, blocks, True)

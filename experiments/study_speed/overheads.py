@@ -24,8 +24,7 @@ from smac import HyperparameterOptimizationFacade, Scenario
 
 import mvela
 from mvela.core.space import Layout
-from mvela.solvers import optuna as optuna_adapter
-from mvela.solvers import pymoo as pymoo_adapter
+from mvela.solvers import optuna as optuna_adapter, pymoo as pymoo_adapter
 
 TRIALS = 300
 REPEATS = {"smac": 1, "optuna": 3, "pymoo": 9}  # of which the median counts

@@ -1,23 +1,10 @@
-"""Imports on use: of a package's own names, and of users' functions."""
+"""Users' own code: importing it by its name, and finding what a stored file needs of it."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from importlib import import_module
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
-
-
-def lazy_name(package: str, names_by_module: Mapping[str, Sequence[str]], name: str) -> Any:
-    """One of a package's modules or of their names, for the package's `__getattr__`."""
-    for module, names in names_by_module.items():
-        if name == module:
-            return import_module(f"{package}.{module}")
-        if name in names:
-            found = getattr(import_module(f"{package}.{module}"), name)
-            setattr(sys.modules[package], name, found)
-            return found
-    raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
 
 def make_importable(folder: str) -> None:

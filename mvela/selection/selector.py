@@ -13,8 +13,7 @@ from mvela.analysis.recipe import Recipe, own_set_names
 from mvela.core import checks
 from mvela.core.importing import code_by_name, require_code
 from mvela.features.catalogue import own_sets
-from mvela.selection import model as storage
-from mvela.selection import portfolios
+from mvela.selection import model as storage, portfolios
 from mvela.selection.model import CostModel
 from mvela.solvers.teams import SOLVERS, SolverLike, Team, team_of
 

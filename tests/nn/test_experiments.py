@@ -2,8 +2,7 @@ import pandas as pd
 import pytest
 
 from experiments.bbob_common import Output
-from experiments.function_generation import rankings
-from experiments.function_generation import run as generation
+from experiments.function_generation import rankings, run as generation
 from experiments.neural_selection import run as selection
 from experiments.neural_selection.variants import running_times
 

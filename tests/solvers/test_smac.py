@@ -3,8 +3,7 @@ import math
 import ConfigSpace as cs
 import numpy as np
 import pytest
-from smac import HyperparameterOptimizationFacade as Facade
-from smac import Scenario
+from smac import HyperparameterOptimizationFacade as Facade, Scenario
 from smac.runhistory import RunHistory
 
 import mvela

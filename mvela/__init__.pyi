@@ -1,0 +1,37 @@
+from . import (
+    analysis as analysis,
+    benchmarks as benchmarks,
+    features as features,
+    integrations as integrations,
+    nn as nn,
+    report as report,
+    solvers as solvers,
+    study as study,
+)
+from .analysis import Recipe as Recipe, analyze as analyze, analyze_many as analyze_many
+from .analysis.preprocessing import preprocess as preprocess
+from .core.designs import sample as sample
+from .core.problem import Problem as Problem
+from .core.samples import AllFailedError as AllFailedError, Sample as Sample
+from .core.trials import Trial as Trial
+from .features import Features as Features
+from .optimizer import (
+    Decision as Decision,
+    Optimizer as Optimizer,
+    Result as Result,
+    optimize as optimize,
+)
+from .readers import (
+    read_space as read_space,
+    read_trials as read_trials,
+    write_space as write_space,
+)
+from .report import Report as Report, explain as explain
+from .report.studies import report_study as report_study
+from .selection import (
+    Recommendation as Recommendation,
+    Selector as Selector,
+    recommend as recommend,
+)
+
+__version__: str

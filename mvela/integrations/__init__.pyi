@@ -1,0 +1,3 @@
+from .sampler import MvelaSampler as MvelaSampler
+from .search import MvelaSearchCV as MvelaSearchCV
+from .transformer import LandscapeFeatures as LandscapeFeatures

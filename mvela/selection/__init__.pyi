@@ -1,0 +1,29 @@
+from .classification import held_out_labels as held_out_labels
+from .clusters import cluster_problems as cluster_problems
+from .comparison import (
+    Cases as Cases,
+    compare as compare,
+    feature_importance as feature_importance,
+    gap_table as gap_table,
+    scenario_table as scenario_table,
+)
+from .greedy import GreedyFeatures as GreedyFeatures
+from .measures import (
+    capped_run_length as capped_run_length,
+    ert as ert,
+    regret as regret,
+    run_length as run_length,
+)
+from .recognition import Recogniser as Recogniser
+from .recommendation import (
+    Recommendation as Recommendation,
+    default_selector as default_selector,
+    recommend as recommend,
+)
+from .selector import Selector as Selector
+from .subsets import FeatureGroup as FeatureGroup, pareto_features as pareto_features
+from .validation import (
+    cross_validate as cross_validate,
+    gap_closed as gap_closed,
+    gap_interval as gap_interval,
+)
