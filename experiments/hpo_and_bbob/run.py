@@ -14,7 +14,7 @@ from mvela.analysis import analyze_designs
 from mvela.benchmarks import mersmann_properties, yahpo_instances
 from mvela.report.studies.plots import plot_clusters
 from mvela.selection import Cases, cluster_problems, held_out_labels
-from mvela.selection.classification import classifier_input
+from mvela.selection.papers.classification import classifier_input
 
 SOLVERS = ["gp", "smac", "optuna", "pymoo", "random"]
 

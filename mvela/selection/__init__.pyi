@@ -1,4 +1,3 @@
-from .classification import held_out_labels as held_out_labels
 from .clusters import cluster_problems as cluster_problems
 from .comparison import (
     Cases as Cases,
@@ -14,14 +13,15 @@ from .measures import (
     regret as regret,
     run_length as run_length,
 )
-from .recognition import Recogniser as Recogniser
+from .papers.classification import held_out_labels as held_out_labels
+from .papers.recognition import Recogniser as Recogniser
+from .papers.subsets import FeatureGroup as FeatureGroup, pareto_features as pareto_features
 from .recommendation import (
     Recommendation as Recommendation,
     default_selector as default_selector,
     recommend as recommend,
 )
 from .selector import Selector as Selector
-from .subsets import FeatureGroup as FeatureGroup, pareto_features as pareto_features
 from .validation import (
     cross_validate as cross_validate,
     gap_closed as gap_closed,

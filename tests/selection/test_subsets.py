@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from mvela.report import plot_front, plot_subsets
 from mvela.selection import FeatureGroup, held_out_labels, pareto_features
-from mvela.selection.subsets import evaluations_of
+from mvela.selection.papers.subsets import evaluations_of
 
 RNG = np.random.default_rng(0)
 BITS = RNG.integers(2, size=(2, 80))

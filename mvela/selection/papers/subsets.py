@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mvela.core import checks
-from mvela.selection.classification import held_out_labels
+from mvela.selection.papers.classification import held_out_labels
 
 OBJECTIVES = ["error", "evaluations", "groups"]
 _POPULATION, _CROSSOVER, _MUTATION = 20, 0.25, 0.05  # the paper's

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mvela.core import checks
-from mvela.selection.classification import classifier_input
 from mvela.selection.folds import grouped_folds
+from mvela.selection.papers.classification import classifier_input
 from mvela.selection.tables import training_arrays
 
 _SHARPNESS_OPTIONS = (0, 1, 2, 4)

@@ -1,0 +1,1 @@
+"""What only the papers' BBOB studies use: classification, feature subsets and the recogniser."""
