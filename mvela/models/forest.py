@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 
 from mvela.core.kernels import kernel
+from mvela.models.small_trees import grow_nodes
+
+_MOST_NUMPY_CELLS = 1_000_000  # rows times columns times trees; beyond it scikit-learn is faster
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +119,12 @@ class BaggedForest:
     """
 
     def __init__(self, X: np.ndarray, y: np.ndarray, trees: int, seed: int | None) -> None:
-        self._forest, draws = extra_trees(X, y, trees, seed, bootstrap=True, min_samples_leaf=2)
+        if X.size * trees > _MOST_NUMPY_CELLS:
+            self._forest, draws = extra_trees(X, y, trees, seed, bootstrap=True, min_samples_leaf=2)
+        else:
+            rng = np.random.default_rng(seed)
+            draws = rng.multinomial(len(X), np.full(len(X), 1 / len(X)), trees).T
+            self._forest = Forest(np.arange(trees), *grow_nodes(X, y, draws, rng))
         self._out_of_bag = draws == 0
         self.held_out = self.predict_unseen(X, slice(None))
 

@@ -12,6 +12,7 @@ from mvela.selection import cross_validate, default_selector, gap_closed
 from mvela.selection.folds import grouped_folds
 from tests.selectors import budget_selector
 from tests.spaces import svm_problem
+from tests.test_package import modules_after
 
 RNG = np.random.default_rng(0)
 FEATURES = pd.DataFrame(RNG.random((300, 3)), columns=["a", "b", "c"])
@@ -154,3 +155,12 @@ def test_a_selector_of_format_version_1_still_gives_its_scores():
     assert selector.scores(cases)["random"].tolist() == pytest.approx([-1, 0.6340388, 1])
     assert selector.predict(cases).tolist() == ["random", "pymoo", "pymoo"]
     assert selector.recipe == mvela.Recipe(sets=["nbc"], checkpoints=[0.5])
+
+
+def test_recommending_and_auto_load_neither_pandas_nor_scikit_learn():
+    loaded = modules_after(
+        "import mvela; from tests.spaces import svm_problem as problem; "
+        "mvela.recommend(mvela.optimize(problem(), 30, seed=0).history, 30)"
+    )
+    assert "mvela.features.model_probe" in loaded
+    assert not {"pandas", "sklearn"} & loaded
