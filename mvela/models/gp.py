@@ -35,7 +35,7 @@ _ITERATIONS = 15
 _BOUNDS = (-4.0, 4.0), (-3.0, 5.0), (-13.0, 1.0)  # of the logs of lengths, signal and noise
 
 
-class Kernel(NamedTuple):
+class GpKernel(NamedTuple):
     """The length scale of each group of columns, and the variances of the signal and the noise."""
 
     lengths: np.ndarray
@@ -43,7 +43,7 @@ class Kernel(NamedTuple):
     noise: float
 
     @classmethod
-    def from_logs(cls, logs: np.ndarray) -> "Kernel":
+    def from_logs(cls, logs: np.ndarray) -> "GpKernel":
         return cls(np.exp(logs[:-2]), math.exp(logs[-2]), math.exp(logs[-1]))
 
     @property
@@ -63,7 +63,7 @@ class GaussianProcess:
         X: np.ndarray,
         y: np.ndarray,
         groups: np.ndarray,
-        kernel: Kernel,
+        kernel: GpKernel,
         additive: float = 0.0,
     ) -> None:
         self.kernel, self._scales = kernel, 1 / kernel.lengths[groups]
@@ -116,9 +116,9 @@ def fit_kernel(
     X: np.ndarray,
     y: np.ndarray,
     groups: np.ndarray,
-    start: Kernel | None = None,
+    start: GpKernel | None = None,
     additive: float = 0.0,
-) -> Kernel:
+) -> GpKernel:
     """Find the most probable kernel parameters under log-normal priors.
 
     The search is short, and begins at `start` or else at the centres of the priors.
@@ -132,7 +132,7 @@ def fit_kernel(
     fixed = 1 + basis @ basis.T  # the covariance of the constant mean and of the additive term
 
     def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, gradient = negative_log_likelihood(X, y, groups, Kernel.from_logs(logs), fixed)
+        loss, gradient = negative_log_likelihood(X, y, groups, GpKernel.from_logs(logs), fixed)
         z_scores = (logs - centres) / widths  # each prior adds half of its square to the loss
         return loss + z_scores @ z_scores / 2, gradient + z_scores / widths
 
@@ -144,11 +144,15 @@ def fit_kernel(
         bounds=[_BOUNDS[0]] * count + [*_BOUNDS[1:]],
         options={"maxiter": _ITERATIONS, "ftol": 1e-3},
     )
-    return Kernel.from_logs(found.x)
+    return GpKernel.from_logs(found.x)
 
 
 def negative_log_likelihood(
-    X: np.ndarray, y: np.ndarray, groups: np.ndarray, kernel: Kernel, fixed: np.ndarray | float = 1
+    X: np.ndarray,
+    y: np.ndarray,
+    groups: np.ndarray,
+    kernel: GpKernel,
+    fixed: np.ndarray | float = 1,
 ) -> tuple[float, np.ndarray]:
     """Return the negative log marginal likelihood, and its gradient by `kernel.logs`.
 

@@ -5,7 +5,7 @@ import numpy as np
 from mvela.core.samples import Sample
 from mvela.core.space.cube import Cube
 from mvela.models.embedding import embed
-from mvela.models.gp import GaussianProcess, Kernel, fit_kernel
+from mvela.models.gp import GaussianProcess, GpKernel, fit_kernel
 from mvela.models.threads import one_blas_thread
 from mvela.models.warping import warped
 
@@ -30,7 +30,7 @@ class Fitter:
     """Tunes the hyperparameters only when the history has grown by a tenth, from the last ones."""
 
     def __init__(self) -> None:
-        self._kernel: Kernel | None = None
+        self._kernel: GpKernel | None = None
         self._due = 0
 
     def fit(

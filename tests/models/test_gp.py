@@ -6,14 +6,14 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 from mvela.models.embedding import embed
-from mvela.models.gp import GaussianProcess, Kernel, fit_kernel, negative_log_likelihood
+from mvela.models.gp import GaussianProcess, GpKernel, fit_kernel, negative_log_likelihood
 from mvela.models.warping import warped
 from mvela.solvers.acquisition import log_improvement
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.random((25, 3)), RNG.standard_normal(25)
 GROUPS = np.array([0, 1, 1])
-PARAMETERS = Kernel(np.array([0.4, 1.5]), signal=2.0, noise=0.1)
+PARAMETERS = GpKernel(np.array([0.4, 1.5]), signal=2.0, noise=0.1)
 KERNEL = ConstantKernel(2.0) * Matern([0.4, 1.5, 1.5], nu=2.5)
 
 
@@ -50,7 +50,7 @@ def test_leave_one_out_is_what_refitting_gives():
 
 def test_the_gradient_is_that_of_the_likelihood():
     def loss(logs):
-        return negative_log_likelihood(X, Y, GROUPS, Kernel.from_logs(logs))
+        return negative_log_likelihood(X, Y, GROUPS, GpKernel.from_logs(logs))
 
     numeric = optimize.approx_fprime(PARAMETERS.logs, lambda logs: loss(logs)[0], 1e-6)
     assert loss(PARAMETERS.logs)[1] == pytest.approx(numeric, rel=1e-3)
