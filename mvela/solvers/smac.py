@@ -1,7 +1,8 @@
 """SMAC's random forest, expected improvement and random design, with mvela's candidate search.
 
-The defaults are those of SMAC's hyperparameter facade. The facade itself is not used: it writes
-files, and its selector predicts every past trial singly, which takes longer than all the rest.
+The settings are those of SMAC's hyperparameter facade, except that the forest is trained more
+often. The facade itself is not used: it writes files, and it predicts every past trial singly
+after each training, which takes longer than all the rest.
 """
 
 from collections import deque
@@ -39,6 +40,7 @@ class SmacSolver(PointSolver):
         The number of trees in the forest.
     retrain_after : int
         The number of proposals that one forest makes. Lower values react sooner and take longer.
+        SMAC's own default is 8.
     random_share : float
         The probability, from 0 to 1, that a proposal ignores the forest.
     """
@@ -52,7 +54,7 @@ class SmacSolver(PointSolver):
         noisy: bool = False,
         initial_points: int | None = None,
         trees: int = 10,
-        retrain_after: int = 8,
+        retrain_after: int = 3,
         random_share: float = 0.2,
     ) -> None:
         super().__init__(space)

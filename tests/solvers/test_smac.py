@@ -74,7 +74,7 @@ def test_no_proposal_is_forbidden_though_the_optimum_is():
 
 @pytest.mark.parametrize(
     ("options", "sizes"),
-    [({}, [10, 18, 26, 34]), ({"initial_points": 25, "retrain_after": 5}, [25, 30, 35])],
+    [({}, list(range(10, 40, 3))), ({"initial_points": 25, "retrain_after": 5}, [25, 30, 35])],
 )
 def test_when_the_forest_is_trained(options, sizes, monkeypatch):
     found = []
