@@ -15,12 +15,9 @@ from .core.problem import Problem as Problem
 from .core.samples import AllFailedError as AllFailedError, Sample as Sample
 from .core.trials import Trial as Trial
 from .features import Features as Features
-from .optimizer import (
-    Decision as Decision,
-    Optimizer as Optimizer,
-    Result as Result,
-    optimize as optimize,
-)
+from .optimizer.loop import Optimizer as Optimizer
+from .optimizer.result import Decision as Decision, Result as Result
+from .optimizer.run import optimize as optimize
 from .readers import (
     read_space as read_space,
     read_trials as read_trials,

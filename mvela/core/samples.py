@@ -196,8 +196,8 @@ class Sample:
             It has no `source`.
         """
         kept = np.arange(len(self))[rows]
-        trials = [self.records[row] for row in kept]
-        return Sample.from_trials(self.layout, self.points[kept], trials, self.maximize)
+        records = tuple(self.records[row] for row in kept)
+        return Sample(self.layout, self.points[kept], self.values[kept], records, self.maximize)
 
     def in_layout(self, layout: Layout) -> "Sample":
         """Move the trials to another space that contains them, such as a wider one.
@@ -238,8 +238,8 @@ class Sample:
     def trials(self) -> list[Trial]:
         """The whole record of each trial, with its metrics."""
         trials = [record.copy() for record in self.records]
-        for trial, point in zip(trials, self.masked, strict=True):
-            trial.config = self.layout.config(point)
+        for trial, point, value in zip(trials, self.masked, self.values.tolist(), strict=True):
+            trial.config, trial.value = self.layout.config(point), value
         return trials
 
     @cached_property
@@ -299,7 +299,8 @@ class Sample:
             else:
                 cells = [config.get(parameter.name, np.nan) for config in self.configs]
                 columns[parameter.name] = pd.Series(cells, dtype=object)
-        return with_trial_columns(pd.DataFrame(columns), trial_columns(self.records))
+        values = {"value": self.values}
+        return with_trial_columns(pd.DataFrame(columns), trial_columns(self.records) | values)
 
 
 def trial_columns(trials: Sequence[Trial]) -> dict[str, Any]:

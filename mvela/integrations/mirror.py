@@ -12,7 +12,7 @@ from mvela.core.samples import Sample
 from mvela.core.space import Config, Layout
 from mvela.core.space.encoding import points_and_faults
 from mvela.core.trials import FAILED, FINISHED, Trial
-from mvela.optimizer import Optimizer
+from mvela.optimizer.loop import Optimizer
 from mvela.readers.cells import plain
 from mvela.readers.inference import SWITCH, infer_space
 from mvela.readers.optuna import declared_ranges

@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 
 from mvela.core.samples import Sample
 from mvela.integrations.distributions import SearchSpace
-from mvela.optimizer import Optimizer
+from mvela.optimizer.loop import Optimizer
 
 _FIRST_ROUND = 6  # candidates, which no solver chooses from results
 SplitResult = dict[str, Any]  # scikit-learn's record of one candidate on one split

@@ -1,7 +1,4 @@
-"""The one ask/tell loop, and `optimize`, which runs it on a problem."""
+"""The one ask/tell loop, and `optimize`, which runs it on a problem.
 
-from mvela.optimizer.loop import Optimizer
-from mvela.optimizer.result import Decision, Result
-from mvela.optimizer.run import optimize
-
-__all__ = ["Decision", "Optimizer", "Result", "optimize"]
+Nothing is imported here, so that a worker process, which needs only `workers`, starts quickly.
+"""

@@ -13,7 +13,7 @@ from mvela.analysis import Recipe
 from mvela.core import checks
 from mvela.core.problem import Problem
 from mvela.core.space import Layout
-from mvela.optimizer import Optimizer
+from mvela.optimizer.loop import Optimizer
 from mvela.solvers.teams import Team
 from mvela.study.entries import (
     MAX_TASKS,

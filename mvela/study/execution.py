@@ -16,7 +16,8 @@ from mvela.core.problem import Problem
 from mvela.core.samples import Sample
 from mvela.core.space import Layout
 from mvela.models.threads import one_blas_thread
-from mvela.optimizer import Result, optimize
+from mvela.optimizer.result import Result
+from mvela.optimizer.run import optimize
 from mvela.study.sources import ProblemSpec
 from mvela.study.tasks import Task, TaskRow
 from mvela.study.traces import as_cells
