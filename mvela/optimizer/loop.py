@@ -140,8 +140,14 @@ class Optimizer:
         self._exhausted = False
         self._overhead = time.perf_counter() - started
 
-    def ask(self) -> Trial | None:
+    def ask(self, running: Sequence[Mapping[str, Any]] = ()) -> Trial | None:
         """Choose the next configuration to evaluate.
+
+        Parameters
+        ----------
+        running : list of dict
+            Configurations that are being evaluated elsewhere at this moment. None of them is
+            proposed, and "gp" keeps its distance from them. `add` each one when it ends.
 
         Returns
         -------
@@ -153,10 +159,11 @@ class Optimizer:
             self._proposer.inform_all()
             return None
         started = time.perf_counter()
+        self._proposer.avoid(encode_configs(self._layout, running) if running else ())
         candidate = self._next_candidate()
         self._overhead += time.perf_counter() - started
         if candidate is None:
-            self._exhausted = True
+            self._exhausted = not running  # a trial that runs elsewhere may be given up
             return None
         config = self._layout.config(candidate.masked)
         return Trial(self._open(candidate), config, proposer=candidate.proposer, label=self._label)

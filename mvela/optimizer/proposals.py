@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from mvela.core.designs import legal_points
 from mvela.core.space import Layout
 from mvela.core.space.encoding import encode_config
 from mvela.core.trials import FINISHED, Config, Trial, fail_trial
+from mvela.solvers.base import PointSolver
 from mvela.solvers.teams import SolverSetup
 
 _TRIES = 16  # forbidden or duplicate proposals in a row, before a random new point stands in
@@ -53,13 +54,18 @@ class Proposer:
         # By masked point: its trial, or None while it runs; and duplicates that wait for that.
         self._known: dict[bytes, Trial | None] = {}
         self._waiting: dict[bytes, list[Candidate]] = defaultdict(list)
+        self._elsewhere: dict[bytes, np.ndarray] = {}  # masked points that others are evaluating
 
     def seed_for(self, purpose: str) -> int:
         key = (zlib.crc32(purpose.encode()), *self._seed_suffix)
         return int(np.random.SeedSequence(self._entropy, spawn_key=key).generate_state(1)[0] >> 1)
 
     def is_known(self, masked: np.ndarray) -> bool:
-        return masked.tobytes() in self._known
+        return (key := masked.tobytes()) in self._known or key in self._elsewhere
+
+    def avoid(self, points: Iterable[np.ndarray]) -> None:
+        """Say which points are being evaluated elsewhere, in place of those named before."""
+        self._elsewhere = {masked.tobytes(): masked for masked in map(self._layout.mask, points)}
 
     def mark_running(self, masked: np.ndarray) -> None:
         self._known.setdefault(masked.tobytes(), None)
@@ -79,6 +85,8 @@ class Proposer:
     def propose(self, solver: Any, name: str, is_random: bool) -> Candidate | None:
         """Ask a solver until it proposes something legal and new; None if it does not soon."""
         self._inform(solver)
+        if isinstance(solver, PointSolver):
+            solver.running_elsewhere = list(self._elsewhere.values())
         for _ in range(_RANDOM_TRIES if is_random else _TRIES):
             if (proposal := solver.ask()) is None:
                 return None
@@ -91,7 +99,7 @@ class Proposer:
                 return candidate
             elif hasattr(solver, "discard"):
                 solver.discard(proposal)
-            elif original := self._known[masked.tobytes()]:
+            elif original := self._known.get(masked.tobytes()):
                 self._tell(solver, proposal, original)
             else:
                 self._waiting[masked.tobytes()].append(candidate)

@@ -77,6 +77,7 @@ class PointSolver:
 
     def __init__(self, space: ConfigurationSpace) -> None:
         self.layout = Layout(space)
+        self.running_elsewhere: list[np.ndarray] = []  # masked points, which the loop keeps current
         self._open_handles: dict[bytes, deque[Any]] = {}  # of the proposals, by their point
 
     def propose(self) -> Proposal | None:

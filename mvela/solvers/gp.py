@@ -88,6 +88,9 @@ class GpSolver(PointSolver):
     def forget(self, handle: Any) -> None:
         self._pending.pop(handle, None)
 
+    def _running(self) -> list[np.ndarray]:
+        return [*self.running_elsewhere, *self._pending.values()]
+
     def _aid(self, trials: int, since_best: int) -> EarlierRuns | None:
         if self._earlier and since_best >= _AIDED_PATIENCE and trials >= _AIDED_OPENING:
             return None if self._rng.random() < _UNAIDED_SHARE else self._earlier
@@ -97,7 +100,7 @@ class GpSolver(PointSolver):
         stalled = since_best >= self._patience and trials >= _OPENING
         if not stalled or self._noisy:  # under noise, a record is mostly luck
             return "usual"
-        return _WHEN_STALLED[(since_best + len(self._pending)) % len(_WHEN_STALLED)]
+        return _WHEN_STALLED[(since_best + len(self._running())) % len(_WHEN_STALLED)]
 
     def _most_promising(self, costs: np.ndarray) -> np.ndarray:
         rows = modelled_rows(costs)
@@ -115,8 +118,8 @@ class GpSolver(PointSolver):
         model = fitter.fit(X, (y - offsets) / scale, groups, len(costs), additive=scale)
         fitted = offsets + scale * model.fitted()
         best = fitted.min()
-        if self._pending:  # assuming that they disappoint leaves little to gain near them
-            newest = list(self._pending.values())[-_MOST_PENDING:]
+        if newest := self._running()[-_MOST_PENDING:]:
+            # Assuming that they disappoint leaves little to gain near them.
             waiting = coordinates(self._cube, np.array(newest))[0]
             believed = np.add(*model.predict(waiting))
             best = min(best, np.min(expected(waiting) + scale * believed))

@@ -88,3 +88,12 @@ def test_a_rare_continuous_branch_is_not_taken_for_exhaustion():
     space.add(cs.EqualsCondition(space["x"], space["branch"], "rare"))
     result = mvela.optimize(mvela.Problem(space, len), 30, solver="random", seed=0)
     assert (result.stop_reason, len(result.history)) == ("budget", 30)
+
+
+@pytest.mark.parametrize("solver", ["gp", "optuna", "random"])
+def test_what_runs_elsewhere_is_not_proposed_until_it_is_given_up(solver):
+    optimizer = mvela.Optimizer(cs.ConfigurationSpace({"k": (0, 3)}), solver=solver, seed=0)
+    elsewhere = [{"k": 0}, {"k": 1}, {"k": 3}]
+    assert optimizer.ask(elsewhere).config == {"k": 2}
+    assert optimizer.ask(elsewhere) is None
+    assert optimizer.ask(elsewhere[1:]).config == {"k": 0}
