@@ -13,6 +13,7 @@ from mvela.core.text import counted
 from mvela.core.trials import FINISHED, Trial
 from mvela.readers.cells import FEW_LEVELS, is_number
 from mvela.readers.conditions import Parent, find_condition
+from mvela.readers.nesting import space_from_parts
 from mvela.readers.ranges import declared_parameter, inferred_parameter
 from mvela.readers.runs import Log
 
@@ -60,10 +61,7 @@ def infer_space(log: Log) -> cs.ConfigurationSpace:
             settled.append(Parent(parameter_from(switch), column.present.astype(float)))
             conditions.append(cs.EqualsCondition(column.parameter.source, switch, True))
         settled.append(column)
-    space = cs.ConfigurationSpace()
-    space.add([column.parameter.source for column in settled])
-    space.add(conditions)
-    return space
+    return space_from_parts([column.parameter.source for column in settled], conditions)
 
 
 def _parameter(log: Log, name: str, values: list[Any]) -> Hyperparameter:
