@@ -21,11 +21,11 @@ import optuna
 import pandas as pd
 import pyarrow as pa
 import pytest
-import yaml
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from pyarrow import parquet
 
 import mvela
+from mvela.readers.yaml_text import dump_yaml, load_yaml
 from mvela.study.store import Store
 from tests.spaces import svm_space
 
@@ -187,7 +187,7 @@ MUTATIONS = {
     ".json": TEXT + [with_other_value] * 4,
     ".jsonl": TEXT + [with_other_json_line] * 4,
     ".toml": TEXT + [with_other_toml_value] * 4,
-    ".yaml": TEXT + [partial(with_other_value, load=yaml.safe_load, dump=yaml.safe_dump)] * 2,
+    ".yaml": TEXT + [partial(with_other_value, load=load_yaml, dump=dump_yaml)] * 2,
     ".xlsx": [with_other_bytes, with_other_member, with_other_member],
     ".npz": [with_other_bytes, with_other_array, with_other_array],
     ".parquet": [with_other_bytes, with_other_column],

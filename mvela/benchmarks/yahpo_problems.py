@@ -11,7 +11,7 @@ from mvela.benchmarks.yahpo_surrogate import YahpoSurrogate, metadata
 from mvela.core import checks
 from mvela.core.problem import Problem
 from mvela.core.space.parameters import parameter_from
-from mvela.readers.spaces import space_from_dict
+from mvela.readers.serialised import space_from_dict
 
 _DEFAULT_TARGETS = {
     "rbv2": "acc",

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from itertools import chain
 from typing import Any
 
 import ConfigSpace as cs
@@ -51,12 +52,26 @@ def declared_parameter(
         notes.append(f"The range of {name!r} changed during the study; the space has the union.")
     if steps := [each["step"] for each in ranges if each["step"]]:
         if len(steps) == len(ranges) and (high - low) / min(steps) < _MAX_STEPS:
-            grids = (np.arange(r["low"], r["high"] + r["step"] / 2, r["step"]) for r in ranges)
-            points = np.concatenate([*grids, values]).tolist()
-            levels = {round(x) if whole else float(f"{round(x, 15):.12g}") for x in points}
+            grids = (steps_between(r["low"], r["high"], r["step"], whole) or () for r in ranges)
+            levels = {_on_grid(value, whole) for value in chain(values, *grids)}
             return _choices(name, sorted(levels), ordered=True)
         notes.append(f"The step {steps[0]:g} of {name!r} was dropped; it counts as a plain range.")
     return _number(name, low, high, whole, all(each["log"] for each in ranges), notes)
+
+
+def steps_between(
+    low: float, high: float, step: float, whole: bool, most: int = _MAX_STEPS
+) -> list[float] | None:
+    """The values from `low` up to `high`, or None if there are none or too many."""
+    if not (step > 0 and 0 <= (high - low) / step < most):
+        return None
+    count = math.floor((high - low) / step + 1e-9) + 1
+    return [_on_grid(low + index * step, whole) for index in range(count)]
+
+
+def _on_grid(value: float, whole: bool) -> float:
+    """Remove the rounding error that adding up steps leaves."""
+    return round(value) if whole else float(f"{round(value, 15):.12g}")
 
 
 def _is_whole(value: Any) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 from mvela.core.log_format import parse_log
 from mvela.core.trials import FINISHED, end_trial
 from mvela.readers.runs import Log, Request, check_size, choose
-from mvela.readers.spaces import space_from_dict
+from mvela.readers.serialised import space_from_dict
 
 
 def log_from_run(path: Path, request: Request) -> Log:

@@ -17,7 +17,7 @@ def layers(trial):
     return depth
 
 
-def test_a_study_whose_conditions_nest_25_deep_is_read():
+def test_a_study_whose_conditions_nest_25_deep_is_read(tmp_path):
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
     for depth in [*range(26), *range(1, 26)]:
         study.enqueue_trial({f"more{n}": n < depth for n in range(25)})
@@ -27,6 +27,8 @@ def test_a_study_whose_conditions_nest_25_deep_is_read():
     assert sample.configs == [trial.params for trial in study.trials]
     assert (len(space), len(space.conditions)) == (50, 49)
     assert space.parents_of["more24"] == [space["more23"]]
+    mvela.write_space(space, tmp_path / "space.yaml")
+    assert mvela.read_space(tmp_path / "space.yaml") == space
 
 
 def chain(length):
@@ -34,8 +36,8 @@ def chain(length):
     switches = [cs.Categorical(f"s{n}", [True, False]) for n in range(length)]
     conditions = []
     for n, child in enumerate(switches[1:], 1):
-        terms = [cs.EqualsCondition(child, switches[n - back], True) for back in (1, 2)]
-        conditions.append(cs.AndConjunction(*terms) if n % 3 == 0 else terms[0])
+        terms = [cs.EqualsCondition(child, parent, True) for parent in switches[:n][-2:]]
+        conditions.append(cs.AndConjunction(*terms) if n % 3 == 0 else terms[-1])
     return switches, conditions
 
 
