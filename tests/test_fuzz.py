@@ -12,7 +12,6 @@ import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import ConfigSpace as cs
@@ -28,6 +27,7 @@ import mvela
 from mvela.readers.yaml_text import dump_yaml, load_yaml
 from mvela.study.store import Store
 from tests.spaces import svm_space
+from tests.tool_folders import write_kerastuner_project, write_ray_experiment
 
 ROUNDS = int(os.environ.get("MVELA_FUZZ_ROUNDS", "60"))
 STORED = Path(__file__).parent / "stored"
@@ -56,6 +56,14 @@ C real [0.001, 1000] [1] log
 degree integer [2, 5] [3]
 degree | kernel == poly && C > 0.5
 {kernel=linear, size=large}
+"""
+SWEEP = """\
+method: random
+parameters:
+  rate: {distribution: log_uniform_values, min: 1e-4, max: 0.1}
+  batch: {distribution: q_uniform, min: 8, max: 64, q: 8}
+  noise: {distribution: q_log_normal, mu: 1, sigma: 0.5}
+  net: {parameters: {kind: {values: [a, b], probabilities: [0.5, 0.5]}, depth: {value: 3}}}
 """
 STUDY = """\
 suites = [{ name = "suite.toml", scenarios = ["own"], take = 2, seeds = [0, 1] }]
@@ -119,6 +127,10 @@ def with_other_value(content, rng, load=json.loads, dump=json.dumps):
     return dump(tree).encode()
 
 
+def with_other_yaml_value(content, rng):
+    return with_other_value(content.decode(), rng, load_yaml, dump_yaml)
+
+
 def with_other_json_line(content, rng):
     lines = content.splitlines()
     place = rng.choice([0, rng.randrange(len(lines)), rng.randrange(len(lines))])
@@ -168,8 +180,9 @@ def with_other_column(content, rng):
 def with_other_database_cell(content, rng):
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
         database.deserialize(content)
+        extras = ["trial_intermediate_values", "trial_user_attributes", "trial_system_attributes"]
         table = rng.choice(["studies", "study_directions", "trials", "trial_values"])
-        table = rng.choice([table, "trial_params"])
+        table = rng.choice([table, table, "trial_params", "trial_params", rng.choice(extras)])
         rows = database.execute(f"SELECT rowid, * FROM {table}")
         row, place = rng.choice(rows.fetchall()), rng.randrange(2, len(rows.description))
         is_json = str(row[place]).startswith("{")
@@ -187,10 +200,11 @@ MUTATIONS = {
     ".json": TEXT + [with_other_value] * 4,
     ".jsonl": TEXT + [with_other_json_line] * 4,
     ".toml": TEXT + [with_other_toml_value] * 4,
-    ".yaml": TEXT + [partial(with_other_value, load=load_yaml, dump=dump_yaml)] * 2,
+    ".yaml": TEXT + [with_other_yaml_value] * 2,
     ".xlsx": [with_other_bytes, with_other_member, with_other_member],
     ".npz": [with_other_bytes, with_other_array, with_other_array],
     ".parquet": [with_other_bytes, with_other_column],
+    "ray/fit_a/result.json": TEXT + [with_other_json_line] * 4,
     RESULTS: [with_other_bytes],  # which only mvela writes
     ".db": [with_other_bytes, with_other_database_cell, with_other_database_cell],
 }
@@ -199,6 +213,7 @@ MUTATIONS = {
 def write_spaces(folder):
     (folder / "old.pcs").write_text(OLD_PCS)
     (folder / "new.pcs").write_text(NEW_PCS)
+    (folder / "sweep.yaml").write_text(SWEEP)
     space = svm_space()
     space.add(cs.Float("prior", (0, 1), distribution=cs.Normal(0.5, 0.2)), cs.Constant("k", 1))
     space.add(cs.OrdinalHyperparameter("size", [1, 4]), cs.Categorical("c", "ab", weights=[1, 2]))
@@ -223,7 +238,13 @@ def write_trials(folder):
     history = {"stats": {}, "data": rows, "configs": dict(enumerate(trials.configs[:4]))}
     (folder / "smac/runhistory.json").write_text(json.dumps(history))
 
+    write_kerastuner_project(folder / "keras")
+    write_ray_experiment(folder / "ray")
+
     def objective(trial):
+        trial.report(0.5, step=1)
+        trial.set_user_attr("size", trial.number)
+        trial.set_constraint("size", trial.number - 3)
         if trial.suggest_categorical("kind", ["plain", None]):
             trial.suggest_int("depth", 2, 8, step=2)
         return trial.suggest_float("rate", 1e-3, 1, log=True) + trial.suggest_int("k", 1, 9)
@@ -264,6 +285,10 @@ def read_table(path):
     mvela.read_trials(path, objective="value", maximize=False)
 
 
+def read_ray(path):
+    mvela.read_trials(path, objective="loss", maximize=False)
+
+
 def resume(path):
     copy = shutil.copy(path, path.with_suffix(".copy"))  # a log that is accepted gets mended
     try:
@@ -292,6 +317,9 @@ CASES = [
     *((n, n, read_table) for n in ("runs.csv", "runs.tsv", "runs.xlsx", "runs.parquet")),
     *((n, n, mvela.read_trials) for n in ("optuna.db", "journal.jsonl", "run.jsonl")),
     *((f"smac/{n}.json", "smac", mvela.read_trials) for n in ("runhistory", "scenario")),
+    ("sweep.yaml", "sweep.yaml", mvela.read_space),
+    *((f"keras/{n}.json", "keras", mvela.read_trials) for n in ("oracle", "trial_9/trial")),
+    *((f"ray/{n}.json", "ray", read_ray) for n in ("fit_a/params", "fit_a/result", "experiment*")),
     ("run.jsonl", "run.jsonl", resume),
     ("study.toml", "study.toml", mvela.study.status),
     ("suite.toml", "study.toml", mvela.study.status),

@@ -14,7 +14,9 @@ class _SourcePath(click.Path):
     """A path, also as Optuna spells that of a database."""
 
     def convert(self, value: Any, option: Any, context: Any) -> Any:
-        return super().convert(str(value).removeprefix("sqlite:///"), option, context)
+        from mvela.readers.sqlite import path_in  # here, so that --help stays quick
+
+        return super().convert(path_in(str(value)), option, context)
 
 
 SOURCE = _SourcePath(exists=True, path_type=Path)

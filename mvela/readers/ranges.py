@@ -1,4 +1,4 @@
-"""One parameter's kind, range and scale, from its values or from what Optuna declared."""
+"""One parameter's kind, range and scale, from its values or from what a tool declared."""
 
 import math
 import re
@@ -41,10 +41,14 @@ def declared_parameter(
 ) -> Hyperparameter:
     """The union of all ranges that a study has used for a parameter."""
     if any("choices" in each for each in ranges):
-        return _choices(name, [*(c for each in ranges for c in each.get("choices", ())), *values])
+        levels = [*(choice for each in ranges for choice in each.get("choices", ())), *values]
+        if all(each.get("ordered") for each in ranges) and all(map(is_number, levels)):
+            rounded = (x if isinstance(x, int) else float(f"{x:.12g}") for x in levels)
+            return _choices(name, sorted(rounded), ordered=True)
+        return _choices(name, levels)
     # A trial that was enqueued by hand may lie outside the range, or between its steps.
-    low = min(*values, *(each["low"] for each in ranges))
-    high = max(*values, *(each["high"] for each in ranges))
+    low = min(chain(values, (each["low"] for each in ranges)))
+    high = max(chain(values, (each["high"] for each in ranges)))
     if not -MAX_BOUND <= low <= high <= MAX_BOUND:
         raise ValueError(f"{name!r} has a bound beyond ±{MAX_BOUND:g}.")
     whole = all(each["integer"] for each in ranges)
@@ -53,7 +57,7 @@ def declared_parameter(
     if steps := [each["step"] for each in ranges if each["step"]]:
         if len(steps) == len(ranges) and (high - low) / min(steps) < _MAX_STEPS:
             grids = (steps_between(r["low"], r["high"], r["step"], whole) or () for r in ranges)
-            levels = {_on_grid(value, whole) for value in chain(values, *grids)}
+            levels = [_on_grid(value, whole) for value in {*chain(values, *grids)}]
             return _choices(name, sorted(levels), ordered=True)
         notes.append(f"The step {steps[0]:g} of {name!r} was dropped; it counts as a plain range.")
     return _number(name, low, high, whole, all(each["log"] for each in ranges), notes)

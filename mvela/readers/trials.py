@@ -14,19 +14,26 @@ from ConfigSpace import ConfigurationSpace
 from mvela.core import checks
 from mvela.core.log_format import SIGNATURE
 from mvela.core.samples import Sample
-from mvela.readers import optuna, smac, tables
+from mvela.readers import kerastuner, optuna, ray, smac, tables
 from mvela.readers.assembly import assemble
 from mvela.readers.exports import log_from_table
 from mvela.readers.run_log import log_from_run
-from mvela.readers.runs import Log, Request, check_size
+from mvela.readers.runs import Log, Request, check_size, quoted
 from mvela.readers.spaces import read_space
+from mvela.readers.sqlite import path_in
 
 _REFUSED = {
     b"\x80": "this is a pickle, which could run code when opened; export the trials as CSV.",
     b"\xd0\xcf\x11\xe0": "this is an old or encrypted workbook; save it as xlsx or CSV.",
     b"\x1f\x8b": "this file is compressed; unpack it first.",
 }
-_SERVER = re.compile(r"(?!sqlite:)[\w+]{2,}://")
+_SERVER = re.compile(r"(?!sqlite)[\w+]{2,}://", re.IGNORECASE)
+# The files that tell each tool's folder, and its reader.
+_FOLDERS = {
+    smac.HISTORY: smac.log_from_folder,
+    kerastuner.TRIAL_FILES: kerastuner.log_from_project,
+    ray.TRIAL_FILES: ray.log_from_experiment,
+}
 
 
 def read_trials(
@@ -44,8 +51,8 @@ def read_trials(
     Parameters
     ----------
     source : path, DataFrame, Optuna study, fitted scikit-learn search or its `cv_results_`
-        The path of an Optuna database or journal, a SMAC output folder, a run log of mvela's, or a
-        CSV, TSV, xlsx or Parquet table.
+        The path of an Optuna database or journal, of an output folder of SMAC, KerasTuner or Ray
+        Tune, of a run log of mvela's, or of a CSV, TSV, xlsx or Parquet table.
     space : ConfigurationSpace or path, optional
         By default the one that the source stores, or else one inferred from the trials.
     objective : str, optional
@@ -112,7 +119,7 @@ def _damaged(error: Exception) -> str:
 
 def _read_log(source: Any, request: Request) -> Log:
     if isinstance(source, str | PathLike):
-        return _log_from_path(Path(str(source).removeprefix("sqlite:///")), request)
+        return _log_from_path(path_in(str(source)), request)
     if hasattr(source, "get_trials"):
         return optuna.log_from_study(source, request)
     import pandas as pd
@@ -132,9 +139,28 @@ def _unmasked(cells: Any) -> Any:
     return np.ma.filled(cells.astype(object), np.nan) if np.ma.isMaskedArray(cells) else cells
 
 
+def _log_from_folder(folder: Path, request: Request) -> Log:
+    """Tools write to <output>/<name>, and SMAC one level deeper. Any of those folders will do."""
+    for depth in range(3):
+        found = [
+            (each, read)
+            for each in sorted(folder.glob("*/" * depth) if depth else [folder])
+            for pattern, read in _FOLDERS.items()
+            if any(each.glob(pattern))
+        ]
+        if len(found) == 1:
+            return found[0][1](found[0][0], request)
+        if found:
+            folders = quoted(str(each) for each, _ in found)
+            raise ValueError(f"this folder holds several runs; name one of {folders}.")
+    raise ValueError(
+        "this folder holds no output of SMAC, KerasTuner or Ray Tune; name a file of trials."
+    )
+
+
 def _log_from_path(path: Path, request: Request) -> Log:
-    if path.is_dir():
-        path = smac.history_in(path)
+    if path.is_dir() or (path.name == "oracle.json" and path.exists()):
+        return _log_from_folder(path if path.is_dir() else path.parent, request)
     with path.open("rb") as file:
         start = file.read(64).removeprefix(b"\xef\xbb\xbf")
     if start.startswith(b"SQLite format 3"):  # only one of its studies is loaded

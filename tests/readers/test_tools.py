@@ -1,16 +1,21 @@
 """Sources that the tools themselves write here, and the layouts of other trackers' exports."""
 
 import json
+import shutil
+import sqlite3
 import warnings
+from contextlib import closing
 
 import ConfigSpace as cs
 import numpy as np
 import optuna
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 import mvela
+from mvela.cli import main
 
 
 def objective(trial):
@@ -85,6 +90,94 @@ def test_one_of_several_objectives_or_studies_must_be_named(stored):
             mvela.read_trials(source(study))
     sample = mvela.read_trials(source(study), objective="speed", study="a")
     assert (sample.maximize, sample.values.tolist()) == (True, [0, 1, 2])
+    assert sample.trials[2].metrics == {"loss": study.trials[2].values[0], "speed": 2}
+
+
+@pytest.mark.filterwarnings("ignore:.*constraints_func")
+@pytest.mark.parametrize("way", ["constraints_func", "set_constraint"])
+def test_the_best_trial_is_feasible_as_in_optuna(way, stored):
+    def too_small(trial):
+        return [-1, 4 - trial.params["x"]]
+
+    def constrained(trial):
+        x = trial.suggest_float("x", 0, 10)
+        for index, excess in enumerate(too_small(trial) if way == "set_constraint" else ()):
+            trial.set_constraint(str(index), excess)
+        return x
+
+    sampler = optuna.samplers.TPESampler(**({way: too_small} if way == "constraints_func" else {}))
+    study = optuna.create_study(storage=stored[0], sampler=sampler)
+    for x in (1, 6, 4, 3):
+        study.enqueue_trial({"x": x})
+    study.optimize(constrained, 4)
+    sample = mvela.read_trials(stored[1](study))
+    assert np.nanmin(sample.values) == study.best_value == 4
+    assert [trial.feasible for trial in sample.trials] == [False, True, True, False]
+    assert sample.trials[1].metrics == {"constraints:0": -1, "constraints:1": -2}
+
+
+def test_optunas_attributes_and_curves_are_kept(stored):
+    def training(trial):
+        x = trial.suggest_int("x", 0, 1000)
+        for step, value in [(2, x), (0, np.inf), (1, x + 1)]:
+            trial.report(value, step)
+        trial.set_user_attr("size", 10 - trial.number)
+        trial.set_user_attr("host", {"name": "a"})
+        return x
+
+    study = optuna.create_study(storage=stored[0], sampler=optuna.samplers.RandomSampler(0))
+    study.optimize(training, 3)
+    first = mvela.read_trials(stored[1](study)).trials[0]
+    assert first.metrics == {"size": 10, "host": {"name": "a"}}
+    assert first.intermediate_values == ((0, np.inf), (1, first.value + 1), (2, first.value))
+    by_size = mvela.read_trials(stored[1](study), objective="size", maximize=True)
+    assert (by_size.values.tolist(), by_size.trials[0].metrics["value"]) == (
+        [10, 9, 8],
+        first.value,
+    )
+    assert by_size.trials[0].intermediate_values == ()
+    with pytest.raises(ValueError, match="a higher or a lower 'size' is better"):
+        mvela.read_trials(stored[1](study), objective="size")
+    with pytest.raises(ValueError, match="no objective 'host'; choose from 'value', 'size'"):
+        mvela.read_trials(stored[1](study), objective="host")
+
+
+@pytest.fixture
+def database(tmp_path):
+    storage = optuna.storages.RDBStorage(f"sqlite:///{tmp_path}/my study.db")
+    study = optuna.create_study(storage=storage, sampler=optuna.samplers.RandomSampler(0))
+    study.optimize(lambda trial: trial.suggest_float("x", 0, 1), 4)
+    storage.engine.dispose()
+    return tmp_path / "my study.db"
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["sqlite:///{}?timeout=30", "sqlite+pysqlite:///{}", "sqlite:///file:{}?mode=ro&uri=true"],
+)
+def test_a_database_is_found_by_its_address(address, database):
+    assert len(mvela.read_trials(address.format(str(database).replace(" ", "%20")))) == 4
+    result = CliRunner().invoke(main, ["analyze", address.format(database)])
+    assert (result.exit_code, "4 finished" in result.output) == (0, True), result.output
+
+
+def test_a_database_with_a_write_ahead_log_is_read_whole_and_left_as_it_is(database, tmp_path):
+    def values_read_without_a_trace(path):
+        before = {file: file.read_bytes() for file in path.parent.glob("*.db*")}
+        values = mvela.read_trials(path).values.tolist()
+        assert {file: file.read_bytes() for file in path.parent.glob("*.db*")} == before
+        return values
+
+    copy = tmp_path / "copy" / database.name
+    copy.parent.mkdir()
+    with closing(sqlite3.connect(database, isolation_level=None)) as writer:
+        writer.execute("PRAGMA journal_mode=WAL")
+        writer.execute("UPDATE trial_values SET value = trial_id")  # so far only in the log
+        assert mvela.read_trials(database).values.tolist() == [1, 2, 3, 4]
+        for suffix in ("", "-wal"):
+            shutil.copy(f"{database}{suffix}", f"{copy}{suffix}")
+    assert values_read_without_a_trace(database) == [1, 2, 3, 4]
+    assert values_read_without_a_trace(copy) == [1, 2, 3, 4]
 
 
 def test_a_study_past_the_limit_is_refused(stored, monkeypatch):
@@ -154,7 +247,39 @@ def test_smac_compares_only_configurations_that_ran_on_all_instances(tmp_path):
     content = {"stats": {}, "data": rows, "configs": {str(c): {"x": c} for c in (1, 2, 3)}}
     (tmp_path / "runhistory.json").write_text(json.dumps(content))
     sample = mvela.read_trials(tmp_path)
-    assert (sample.values.tolist(), sample.source.rows) == ([6, 5], 6)
+    assert (sample.values.tolist(), sample.source.rows) == ([14 / 3, 5], 6)
+
+
+@pytest.mark.parametrize("repeated_over", ["instance", "seed"])
+@pytest.mark.parametrize("penalty", [20.0, np.inf])
+def test_a_time_out_counts_in_the_average_as_in_smac(repeated_over, penalty, tmp_path):
+    from smac.runhistory import RunHistory, StatusType
+
+    space, history = cs.ConfigurationSpace({"x": (0, 9)}), RunHistory()
+    lucky, steady = (cs.Configuration(space, {"x": x}) for x in (1, 2))
+    for n in range(10):
+        run = {"seed": 0} | {repeated_over: n if repeated_over == "seed" else f"i{n}"}
+        cost, status = (penalty, StatusType.TIMEOUT) if n == 9 else (1.0, StatusType.SUCCESS)
+        history.add(lucky, cost, status=status, **run)
+        history.add(steady, 15.0, **run)
+    history.save(tmp_path / "runhistory.json")
+    sample = mvela.read_trials(tmp_path)
+    best = min((lucky, steady), key=history.average_cost)
+    assert sample.configs[np.nanargmin(sample.values)] == dict(best)
+    assert np.nanmin(sample.values) == pytest.approx(history.average_cost(best))
+    assert sample.failed.any() == (penalty == np.inf)
+
+
+def test_smacs_other_costs_information_and_budgets_are_kept(tmp_path):
+    runs = [(1, 1, [9, 1]), (2, 1, [8, 2]), (2, 3, [5, 6]), (3, 3, [7, 4])]
+    rows = [[c, None, 0, budget, cost, 0, 1, 0, 0, {"size": c}] for c, budget, cost in runs]
+    content = {"stats": {}, "data": rows, "configs": {str(c): {"x": c} for c in (1, 2, 3)}}
+    (tmp_path / "runhistory.json").write_text(json.dumps(content))
+    (tmp_path / "scenario.json").write_text('{"objectives": ["error", "time"]}')
+    first = mvela.read_trials(tmp_path, objective="error").trials[0]
+    assert first.metrics == {"error": 5, "time": 6, "size": 2}
+    assert first.intermediate_values == ((1, 8), (3, 5))
+    assert mvela.read_trials(tmp_path, objective="size", maximize=True).values.tolist() == [2, 3]
 
 
 EXPORTS = {
