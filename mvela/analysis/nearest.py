@@ -47,6 +47,7 @@ class Atlas:
     def nearest(self, trials: Sample, count: int, seed: int = 0) -> list[Neighbour]:
         from scipy.spatial.distance import cdist
 
+        trials = trials.without_penalties()
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(~trials.failed))
         if len(rows) < SIZES[0]:
             raise Incomparable(f"A comparison needs {SIZES[0]} successful trials, got {len(rows)}.")

@@ -38,7 +38,7 @@ def analyze(
     Parameters
     ----------
     sample : Sample
-        Its failed trials are left out, and counted in the result's `provenance`.
+        Its failed trials and its penalties are left out, and counted in the result's `provenance`.
     sets : str, function or list of them, optional
         Built-in sets, single features, patterns such as "disp.ratio_*", and your own functions of
         `(X, y)` or their "module:function". By default `mvela.features.DEFAULT_SETS`.
@@ -82,7 +82,7 @@ def analyze(
     unit_cube = Box(np.zeros(X.shape[1]), np.ones(X.shape[1]))
     landscape = Landscape(X, y, unit_cube, seed, negated=sample.maximize)
     if not requests.keys().isdisjoint(SPACE_SETS):
-        landscape.structure = _structure(sample)
+        landscape.structure = _structure(sample.without_penalties())
     if probing:
         from mvela.analysis.slices import compute_on_slice
 
@@ -90,7 +90,8 @@ def analyze(
     else:
         result = compute_requests(requests, landscape)
     result.provenance.update(
-        failed=len(sample) - len(y),
+        failed=int(sample.failed.sum()),
+        penalties=int(sample.penalized.sum()),
         encoding=encoding_name(encoding) if isinstance(encoding, str) else type(encoding).__name__,
         inactive="relaxed" if sample.layout.conditions else "none",
     )

@@ -29,7 +29,7 @@ def preprocess(
     Parameters
     ----------
     sample : Sample
-        Its failed trials are left out.
+        Its failed trials are left out, and so are its penalties, which `sample.penalized` marks.
     encoding : {"target", "onehot", "target_cv", "shap"}, str or encoder
         "target" gives each category its mean y, shrunk towards the overall mean as scikit-learn's
         `TargetEncoder(smooth="auto")` does, and "target_cv" learns those codes from the other four
@@ -69,6 +69,7 @@ def preprocess(
         )
     else:
         encoding = seeded_clone(encoding, seed)
+    sample = sample.without_penalties()
     parameters, points = sample.layout.parameters, relaxed_points(sample, seed)
     if len(points) == 0:
         return points, np.empty(0)

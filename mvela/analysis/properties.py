@@ -129,6 +129,7 @@ def predict_properties(sample: Sample, *, seed: int = 0) -> Properties:
     (True, True)
     """
     checks.instance_of("sample", sample, Sample)
+    sample = sample.without_penalties()
     branch = Branch(sample, checks.whole_number("seed", seed, 0))
     if len(branch.columns) == 0 or len(set(branch.trials.values.tolist())) < 2:
         return Properties({}, {}, len(branch.trials), "the successful trials do not differ")

@@ -15,7 +15,7 @@ TREES = 64
 
 def successes(sample: Sample, most: int, seed: int = 0) -> Sample:
     """The successful trials, or a random `most` of them in their order."""
-    rows = np.flatnonzero(~sample.failed)
+    rows = np.flatnonzero(~(sample.failed | sample.penalized))
     if len(rows) > most:
         rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
     return sample.take(rows)

@@ -161,7 +161,7 @@ class Recipe:
             "space.dimension": layout.dimension,
             "space.categorical_share": categoricals / max(layout.dimension, 1),
             "space.conditional_share": len(layout.conditions) / len(layout.names),
-            "run.rows": int(np.count_nonzero(~sample.failed)),
+            "run.rows": int(np.count_nonzero(~(sample.failed | sample.penalized))),
             "run.budget_left": budget,
         }
 

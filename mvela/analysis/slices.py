@@ -6,6 +6,7 @@ import numpy as np
 
 from mvela.analysis.preprocessing import relaxed_points
 from mvela.core import checks
+from mvela.core.penalties import is_penalty
 from mvela.core.problem import Problem, evaluator_of
 from mvela.core.samples import Sample
 from mvela.core.space import Config, Layout, Number
@@ -37,6 +38,7 @@ def compute_on_slice(
             f"problem's space differs from the sample's, which has {sample.layout.names}; pass the "
             "problem that the sample is of, or read the trials with that problem's space."
         )
+    given, sample = sample, sample.without_penalties()
     floats = [isinstance(p, Number) and not p.integer for p in sample.layout.parameters]
     active_floats = ~np.isnan(sample.masked[~sample.failed]) & floats
     if not active_floats.any():
@@ -46,7 +48,7 @@ def compute_on_slice(
 
     best = np.where(active_floats.any(axis=1), landscape.y, np.inf).argmin()
     points = relaxed_points(sample, seed)
-    cut = _Slice(problem, sample, points[best], active_floats[best])
+    cut = _Slice(problem, given, points[best], active_floats[best])
     if "lon" in requests and (optimum := requests["lon"].options["optimum"]) is not None:
         options = requests["lon"].options | {"optimum": float(cut.scaled(optimum))}
         requests = requests | {"lon": requests["lon"]._replace(options=options)}
@@ -74,7 +76,9 @@ class _Slice:
         self.floats: list[tuple[int, Any]] = [
             (column, self.layout.parameters[column]) for column in moved.nonzero()[0].tolist()
         ]
-        halves = sample.costs[~sample.failed] / 2  # as in `preprocess`
+        self.known_costs = sample.costs
+        ordinary = sample.costs[~(sample.failed | sample.penalized)]
+        self.worst_cost, halves = ordinary.max(), ordinary / 2  # halved as in `preprocess`
         self.lowest, self.extent = halves.min(), np.ptp(halves) or 0.5
         self.points: list[np.ndarray] = [np.empty((0, len(anchor)))]
         self.trials: list[Trial] = []
@@ -85,7 +89,11 @@ class _Slice:
         configs = enumerate(self._configs(self.layout.mask(points)), before)
         batch = [Trial(number, config, proposer="features") for number, config in configs]
         self.trials.extend(evaluator_of(self.problem).each(batch))
-        return self.scaled(np.array([trial.value for trial in batch]))
+        values = np.array([trial.value for trial in batch])
+        costs = -values if self.problem.maximize else values
+        if (costs > self.worst_cost).any():
+            values[is_penalty(np.append(costs, self.known_costs))[: len(costs)]] = np.nan
+        return self.scaled(values)
 
     def scaled(self, values: Any) -> Any:
         with np.errstate(over="ignore"):  # the probe takes infinity as a failure

@@ -84,6 +84,7 @@ def analyze_designs(
             if checks.flag("normalise", normalise):
                 found = analyze(design, sets=sets)
             else:
+                design = design.without_penalties()
                 found = features.compute(preprocess(design)[0], design.costs[~design.failed], sets)
             found.details.clear()  # the table has no use for them
             rows[*parts, number] = found

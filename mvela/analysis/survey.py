@@ -31,8 +31,9 @@ _FEATURES = {
 
 class Survey:
     def __init__(self, sample: Sample, seed: int) -> None:
-        self.sample, self.seed = sample, seed
-        self.values = sample.values[~sample.failed]
+        self.penalties = sample.values[sample.penalized]
+        self.sample, self.seed = sample.without_penalties(), seed
+        self.values = self.sample.values[~self.sample.failed]
         self.enough = len(self.values) >= MIN_TRIALS
         self.flat = len(set(self.values.tolist())) < 2
 

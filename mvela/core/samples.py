@@ -10,6 +10,7 @@ from ConfigSpace import ConfigurationSpace
 from numpy.typing import ArrayLike
 
 from mvela.core import checks
+from mvela.core.penalties import is_penalty
 from mvela.core.space import Config, Layout, Number
 from mvela.core.space.encoding import encode_configs
 from mvela.core.trials import UNUSABLE_RESULT, Trial, end_trial
@@ -266,6 +267,27 @@ class Sample:
     def failed(self) -> np.ndarray:
         """Whether each trial failed."""
         return np.isnan(self.values)
+
+    @property
+    def penalized(self) -> np.ndarray:
+        """Whether each value is a penalty, such as 1e10, which is analysed as a failure."""
+        return is_penalty(self.costs)
+
+    def without_penalties(self) -> "Sample":
+        """Turn each penalty into a failure, as solvers, features and findings do.
+
+        Returns
+        -------
+        Sample
+            The same trials, with NaN for the values that `penalized` marks.
+        """
+        if not (penalized := self.penalized).any():
+            return self
+        if source := self.source:
+            pairs = zip(source.runs, penalized, strict=True)
+            runs = tuple((np.nan,) if is_dropped else values for values, is_dropped in pairs)
+            source = replace(source, runs=runs)
+        return replace(self, values=np.where(penalized, np.nan, self.values), source=source)
 
     def __len__(self) -> int:
         return len(self.values)

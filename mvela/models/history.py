@@ -44,7 +44,7 @@ class Fitter:
 
 def best_on_average(trials: Sample) -> int:
     """The successful trial that is best once noise is taken out, with a margin for doubt."""
-    successes = np.flatnonzero(~trials.failed)
+    successes = np.flatnonzero(~(trials.failed | trials.penalized))
     rows = successes[modelled_rows(trials.costs[successes])]
     X, groups = coordinates(Cube(trials.layout), trials.masked[rows])
     with one_blas_thread():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from mvela.core.penalties import penalties_as_failures
 from mvela.core.samples import Sample
 from mvela.core.space import Layout
 from mvela.core.space.cube import Cube
@@ -22,9 +23,10 @@ class EarlierRuns:
     def __init__(self, layout: Layout, runs: Sequence[Sample]) -> None:
         self._cube, self._count, self._models = Cube(layout), len(runs), []
         leaders: list[np.ndarray] = []
+        runs = [run.without_penalties() for run in runs]
         self._usable = [n for n, run in enumerate(runs) if len(set(run.costs[~run.failed])) > 1]
         for run in (runs[number] for number in self._usable):
-            costs = _costs_of(run)
+            costs = penalties_as_failures(run.costs)
             rows = modelled_rows(costs)
             X, groups = coordinates(self._cube, run.masked[rows])
             self._models.append(Fitter().fit(X, warped(costs[rows]), groups, len(rows)))
@@ -54,7 +56,7 @@ class EarlierRuns:
         """How far each run is believed after these trials. What is short of 1 goes to none."""
         weights = np.zeros(self._count)
         if self and not trials.failed.all():
-            costs = _costs_of(trials)
+            costs = penalties_as_failures(trials.costs)
             rows = modelled_rows(costs)
             X = coordinates(self._cube, trials.masked[rows])[0]
             weights[self._usable] = self._weights(self._at_trials(X), warped(costs[rows]))
@@ -89,8 +91,3 @@ class EarlierRuns:
         correlations = (y @ centred / len(y) / (centred.std(axis=0) + 1e-9)).clip(0, 0.99)
         evidence = (1 - correlations**2) ** (-np.clip(len(y) - 2, 0, _MOST_EVIDENCE) / 2)
         return (evidence - 1) / evidence.sum()
-
-
-def _costs_of(trials: Sample) -> np.ndarray:
-    """As solvers are told them: a failure is infinite."""
-    return np.where(trials.failed, np.inf, trials.costs)

@@ -82,7 +82,7 @@ def heights(sample: Sample, axis: "Axis") -> np.ndarray:
     """Label an axis for the objective, and return the values with far outliers drawn in."""
     costs, name = sample.costs.clip(-HUGE, HUGE), label(objective_of(sample), 30)
     if not sample.failed.all():
-        best, typical = np.nanquantile(costs, [0, 0.9])
+        best, typical = np.nanquantile(costs[~sample.penalized], [0, 0.9])
         limit = best + _OUTLIER * (typical - best)
         if best < typical and (costs > limit).any():
             costs, name = np.minimum(costs, limit), f"{name}\n(outliers drawn at the edge)"

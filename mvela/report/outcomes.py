@@ -64,6 +64,12 @@ def failures(survey: Survey) -> Finding | None:
         return None
     overall = share_of("failures.share", "share of trials that failed", failed, rng)
     text = f"{count:,} of {len(sample):,} trials failed."
+    if len(penalties := survey.penalties):
+        mildest = penalties.max() if sample.maximize else penalties.min()
+        text += (
+            f" That includes {len(penalties):,} with a value of {mildest:.3g} or worse, which lies "
+            "so far from all the others that it is taken as a penalty."
+        )
     if (region := region_of_failures(sample)) is None:
         return Finding(
             "Failures", "no pattern", f"{text} No single parameter explains it.", (overall,)

@@ -143,7 +143,7 @@ def standing(measure: Measure) -> str:
 
 
 def method_note(sample: Sample) -> str:
-    count = int((~sample.failed).sum())
+    count = int((~(sample.failed | sample.penalized)).sum())
     note = (
         "Brackets hold 95 % resampling intervals. Percentiles are among YAHPO Gym problems with "
         f"Sobol designs of {reference_size(count):,} points."

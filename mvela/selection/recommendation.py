@@ -95,7 +95,7 @@ def recommend(
     selector = default_selector() if selector is None else selector
     checks.instance_of("selector", selector, Selector)
     model, needed = selector.model, selector.recipe_.min_rows
-    usable = sample.values[~sample.failed]
+    usable = sample.values[~(sample.failed | sample.penalized)]
     if len(usable) < needed:
         cause = f"Too little data: {len(usable)} successful trials, and the selector needs {needed}"
         return opening_advice(selector, portfolio, cause)

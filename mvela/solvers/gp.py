@@ -7,6 +7,7 @@ from ConfigSpace import ConfigurationSpace
 
 from mvela.core import checks
 from mvela.core.designs import legal_points
+from mvela.core.penalties import penalties_as_failures
 from mvela.core.space.cube import Cube
 from mvela.models.gp import GaussianProcess
 from mvela.models.history import Fitter, coordinates, modelled_rows
@@ -67,7 +68,7 @@ class GpSolver(PointSolver):
         self._seen: set[bytes] = set()
 
     def propose(self) -> Proposal:
-        costs = np.array(self._costs)
+        costs = penalties_as_failures(np.array(self._costs))
         if np.isfinite(costs).sum() < self._initial_points or costs.min() == costs.max():
             point = next(self._design)
         else:

@@ -16,6 +16,7 @@ from smac.random_design import ProbabilityRandomDesign
 
 from mvela.core import checks
 from mvela.core.designs import legal_points
+from mvela.core.penalties import penalties_as_failures
 from mvela.core.space.cube import Cube
 from mvela.solvers.acquisition import Score, Search
 from mvela.solvers.base import PointSolver, Proposal
@@ -103,7 +104,7 @@ class SmacSolver(PointSolver):
     def _next_challenger(self) -> np.ndarray | None:
         """The best candidate that is left, or None if the search finds no new and legal one."""
         if not self._challengers:
-            points, costs = np.array(self._points), np.array(self._costs)
+            points, costs = np.array(self._points), penalties_as_failures(np.array(self._costs))
             score = self._trained_score(self.layout.mask(points), log_scaled(costs))
             leaders = points[np.argsort(costs, kind="stable")[:_LEADERS]]
             candidates, scores = self._search.candidates(score, leaders)

@@ -92,7 +92,7 @@ def test_the_largest_float_as_a_penalty_breaks_nothing():
     x = np.repeat(np.linspace(0, 1, 40), 2)
     table = {"x": x, "y": np.where(x > 0.7, np.finfo(float).max, x)}
     report = mvela.explain(mvela.read_trials(table, objective="y", maximize=False))
-    assert report.findings["Plateaus"].verdict == "plateau"
+    assert report.findings["Failures"].verdict.startswith("mostly where x >= 0.7")
     assert "<img" in report.to_html()
 
 

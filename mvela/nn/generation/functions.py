@@ -181,7 +181,7 @@ def generate(
     ['target', 'cloud', 'network']
     """
     if isinstance(target, Sample):
-        trials = int(np.count_nonzero(~target.failed))
+        trials = int(np.count_nonzero(~(target.failed | target.penalized)))
         if trials < MIN_POINTS:
             raise ValueError(f"The sample needs {MIN_POINTS} successful trials, got {trials}.")
         dimension = target.layout.dimension if dimension is None else dimension
