@@ -1,6 +1,9 @@
-"""scikit-learn's `param_distributions` as a space, and its configurations as their parameters."""
+"""One entry of scikit-learn's `param_distributions`: between its values and their codes.
 
-from collections.abc import Callable, Iterable, Mapping
+A list is searched by index and a distribution by quantile, so any objects can be values.
+"""
+
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -9,77 +12,106 @@ import numpy as np
 from ConfigSpace.hyperparameters import Hyperparameter
 from scipy import stats
 
-from mvela.core.space import Config
+from mvela.readers.cells import is_number, plain
 
-_BRANCH = "branch"
 _TAIL = 0.001  # what is cut off an unbounded distribution, at each open end
+_MARGIN = 1e-6  # Some estimators exclude a bound, as most do C = 0, and a draw would never hit it.
 _DRAWS = 256  # that stand for a distribution which can only be drawn from
 
-Decoder = Callable[[Any], Any]
 
+class Listed:
+    """A list of values, whose code is an index."""
 
-class SearchSpace:
-    """A list is searched by index, and a distribution by quantile, so any objects can be values.
-
-    Each dict of a list of dicts is a branch of one conditional space.
-    """
-
-    def __init__(self, given: Any, rng: np.random.RandomState) -> None:
-        self._decoders: dict[str, tuple[str, Decoder]] | None = None
-        if isinstance(given, cs.ConfigurationSpace):
-            self.space = given
-            return
-        branches = [given] if isinstance(given, Mapping) else given
-        if not branches or not all(isinstance(branch, Mapping) for branch in branches):
-            raise TypeError(
-                "param_distributions must be a dict, a list of dicts or a ConfigurationSpace, "
-                f"got {given!r}."
-            )
-        switch = _index_parameter(_BRANCH, len(branches), ordered=False)
-        parameters, conditions, self._decoders = [switch], [], {}
-        for number, branch in enumerate(branches):
-            for name, values in branch.items():
-                parameter, decoder = _as_parameter(f"{number}: {name}", name, values, rng)
-                self._decoders[parameter.name] = name, decoder
-                parameters.append(parameter)
-                if len(branches) > 1:
-                    conditions.append(cs.EqualsCondition(parameter, switch, number))
-        self.space = cs.ConfigurationSpace()
-        self.space.add(parameters, conditions)
-
-    def params(self, config: Config) -> dict[str, Any]:
-        """The arguments for the estimator's `set_params`."""
-        if self._decoders is None:
-            return dict(config)
-        active = (key for key in self._decoders if key in config)
-        return {self._decoders[key][0]: self._decoders[key][1](config[key]) for key in active}
-
-
-def _as_parameter(
-    key: str, name: str, values: Any, rng: np.random.RandomState
-) -> tuple[Hyperparameter, Decoder]:
-    if isinstance(getattr(values, "dist", None), stats.rv_continuous):
-        bounded = np.isfinite(values.support())
-        # Some estimators exclude a bound, as most do C = 0, and a draw would never hit it.
-        margins = np.where(bounded, 1e-6, _TAIL)
-        return cs.Float(key, (margins[0], 1 - margins[1])), lambda share: float(values.ppf(share))
-    if isinstance(getattr(values, "dist", None), type(stats.randint)):
-        lowest, highest = map(int, values.support())
-        count = highest - lowest + 1
-        return _index_parameter(key, count, ordered=True), lambda index: lowest + index
-    if hasattr(values, "rvs"):
-        draws = [values.rvs(random_state=rng) for _ in range(_DRAWS)]
-        values = list({repr(draw): draw for draw in draws}.values())
-    if isinstance(values, str) or not isinstance(values, Iterable) or not (items := list(values)):
-        raise TypeError(
-            f"The parameter {name!r} needs a list of values or a distribution, got {values!r}."
+    def __init__(self, items: list[Any]) -> None:
+        self.ordered = all(
+            isinstance(item, Real) and not isinstance(item, bool) and item == item for item in items
         )
-    if ordered := all(isinstance(item, Real) and not isinstance(item, bool) for item in items):
-        items.sort()
-    return _index_parameter(key, len(items), ordered), items.__getitem__
+        self._items = sorted(items) if self.ordered else items
+        self.labels = [label_of(item) for item in self._items]
+
+    def coded(self, name: str) -> Hyperparameter:
+        return index_parameter(name, len(self._items), self.ordered)
+
+    def value(self, code: int) -> Any:
+        return self._items[code]
+
+    def code(self, value: Any) -> int | None:
+        """The index of a value, also of one that a table holds as text; None if there is none."""
+        wanted = label_of(value)
+        for spell in (repr, str, lambda label: label):  # 1 and 1.0 may both be listed
+            spellings = [spell(label) for label in self.labels]
+            if spell(wanted) in spellings:
+                return spellings.index(spell(wanted))
+        return None
 
 
-def _index_parameter(key: str, count: int, ordered: bool) -> Hyperparameter:
+class Integers:
+    """A `randint`, whose code is the distance from its lowest value."""
+
+    log = False
+
+    def __init__(self, distribution: Any) -> None:
+        self.lowest, self.highest = map(int, distribution.support())
+
+    def coded(self, name: str) -> Hyperparameter:
+        return index_parameter(name, self.highest - self.lowest + 1, ordered=True)
+
+    def value(self, code: int) -> int:
+        return self.lowest + code
+
+    def code(self, value: Any) -> int | None:
+        fits = is_number(value := plain(value)) and self.lowest <= value <= self.highest
+        return int(value) - self.lowest if fits and value == int(value) else None
+
+
+class Continuous:
+    """A continuous distribution, whose code is a quantile."""
+
+    def __init__(self, distribution: Any) -> None:
+        self._distribution, self._support = distribution, np.array(distribution.support())
+        is_bounded = np.isfinite(self._support)
+        margins = np.where(is_bounded, _MARGIN, _TAIL)
+        self._shares = (float(margins[0]), float(1 - margins[1]))
+        ends = distribution.ppf(self._shares)
+        self.lowest, self.highest = np.where(is_bounded, self._support, ends).tolist()
+        self.log = isinstance(distribution.dist, type(stats.loguniform))
+
+    def coded(self, name: str) -> Hyperparameter:
+        return cs.Float(name, self._shares)
+
+    def value(self, code: float) -> float:
+        return float(self._distribution.ppf(code))
+
+    def code(self, value: Any) -> float | None:
+        if not (is_number(value := plain(value)) and self._support[0] <= value <= self._support[1]):
+            return None
+        return float(np.clip(self._distribution.cdf(value), *self._shares))
+
+
+Values = Listed | Integers | Continuous
+
+
+def values_of(name: str, given: Any, rng: np.random.RandomState) -> Values:
+    if isinstance(getattr(given, "dist", None), stats.rv_continuous):
+        return Continuous(given)
+    if isinstance(getattr(given, "dist", None), type(stats.randint)):
+        return Integers(given)
+    if hasattr(given, "rvs"):
+        draws = [given.rvs(random_state=rng) for _ in range(_DRAWS)]
+        given = list({repr(draw): draw for draw in draws}.values())
+    if isinstance(given, str) or not isinstance(given, Iterable) or not (items := list(given)):
+        raise TypeError(
+            f"The parameter {name!r} needs a list of values or a distribution, got {given!r}."
+        )
+    return Listed(items)
+
+
+def label_of(value: Any) -> Any:
+    """What stands for a value in a sample: itself or, for an object or NaN, its text."""
+    return "nan" if isinstance(value, float | np.floating) and value != value else plain(value)
+
+
+def index_parameter(name: str, count: int, ordered: bool) -> Hyperparameter:
     if count == 1:
-        return cs.Constant(key, 0)
-    return cs.Integer(key, (0, count - 1)) if ordered else cs.Categorical(key, range(count))
+        return cs.Constant(name, 0)
+    return cs.Integer(name, (0, count - 1)) if ordered else cs.Categorical(name, range(count))

@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import count, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,8 +14,10 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import RandomizedSearchCV
 from sklearn.utils import check_random_state
 
+from mvela.core import checks
 from mvela.core.samples import Sample
-from mvela.integrations.distributions import SearchSpace
+from mvela.core.space import Layout
+from mvela.integrations.search_space import SearchSpace
 from mvela.optimizer.loop import Optimizer
 
 _FIRST_ROUND = 6  # candidates, which no solver chooses from results
@@ -56,18 +59,21 @@ class MvelaSearchCV(RandomizedSearchCV):
         The score of a fit that fails, or "raise" to stop at the first failure.
     return_train_score : bool
         Whether `cv_results_` also holds the scores on the training folds.
-    solver : str
-        The solver that proposes the candidates: "gp", "smac", "optuna", "pymoo" or "random". The
-        default, "auto", lets mvela choose.
+    solver : str or class
+        The solver that proposes the candidates: "gp", "smac", "optuna", "pymoo" or "random"; or
+        your own, as a class or as "module:Class". The default, "auto", lets mvela choose.
+    options : dict, optional
+        The solver's own settings. For "auto" or several solvers, a dict of them by solver name.
     earlier : list of Sample, optional
-        The `history_` of searches with the same `param_distributions` on other data, to learn from.
+        Searches on other data to learn from: the `history_` of one like this, or what
+        `mvela.read_trials` makes of any other. Their trials are matched by name and value, and
+        those outside `param_distributions` are left out.
 
     Attributes
     ----------
     history_ : Sample
-        The candidates and their mean scores. Unless a ConfigurationSpace was given, it holds each
-        value as its index in a list or its quantile in a distribution. For the values themselves,
-        pass the search to `mvela.read_trials`.
+        The candidates and their mean scores, for `mvela.explain` or a later search. An object
+        among the values, such as an estimator, appears as its text.
 
     Examples
     --------
@@ -82,8 +88,9 @@ class MvelaSearchCV(RandomizedSearchCV):
     _parameter_constraints: ClassVar[dict] = {
         **RandomizedSearchCV._parameter_constraints,
         "param_distributions": [dict, list, ConfigurationSpace],
-        "solver": [str],
-        "earlier": [list, tuple, None],
+        "solver": [str, type],
+        "options": [Mapping, None],
+        "earlier": [list, tuple, Sample, None],
     }
 
     def __init__(
@@ -101,7 +108,8 @@ class MvelaSearchCV(RandomizedSearchCV):
         random_state: Any = None,
         error_score: Any = np.nan,
         return_train_score: bool = False,
-        solver: str = "auto",
+        solver: str | type = "auto",
+        options: Mapping[str, Any] | None = None,
         earlier: Sequence[Sample] | None = None,
     ) -> None:
         super().__init__(
@@ -118,28 +126,53 @@ class MvelaSearchCV(RandomizedSearchCV):
             error_score=error_score,
             return_train_score=return_train_score,
         )
-        self.solver, self.earlier = solver, earlier
+        self.solver, self.options, self.earlier = solver, options, earlier
 
-    def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
+    def _run_search(
+        self, evaluate_candidates: Callable[..., dict[str, Any]], *, callback_ctx: Any = None
+    ) -> None:
+        """scikit-learn passes the context of its callbacks from version 1.9 on."""
         rng = check_random_state(self.random_state)
-        seed, searched = int(rng.randint(2**31 - 1)), SearchSpace(self.param_distributions, rng)
-        options: dict[str, Any] = {"solver": self.solver, "earlier": self.earlier, "seed": seed}
-        try:
-            optimizer = Optimizer(searched.space, self.n_iter, maximize=True, **options)
-        except ValueError as error:
-            if self.earlier:
-                error.add_note(
-                    "earlier takes the history_ of searches with the same distributions."
-                )
-            raise
+        seed, space, searched = int(rng.randint(2**31 - 1)), self.param_distributions, None
+        if not isinstance(space, ConfigurationSpace):
+            searched = SearchSpace(space, rng)
+            space = searched.space
+        optimizer = Optimizer(
+            space,
+            self.n_iter,
+            maximize=True,
+            solver=self.solver,
+            options=self.options,
+            earlier=self._earlier_in(searched),
+            seed=seed,
+        )
+        if callback_ctx is not None:
+            total = _candidates_in(space, self.n_iter) * self.n_splits_
+            task = callback_ctx.subcontext("search", max_subtasks=total, sequential_subtasks=False)
+            task.call_on_fit_task_begin(estimator=self)
+            evaluate_candidates = partial(evaluate_candidates, callback_ctx=_NumberedFits(task))
+
+        params_of = searched.params if searched else dict
         rounds, size = _Rounds(evaluate_candidates, self.cv, self.error_score), _FIRST_ROUND
         while trials := list(islice(iter(optimizer.ask, None), size)):
-            fits = rounds.run([searched.params(trial.config) for trial in trials])
+            fits = rounds.run([params_of(trial.config) for trial in trials])
             for trial, own in zip(trials, fits, strict=True):
                 optimizer.tell(trial, self._score(own))
             size = math.ceil(effective_n_jobs(self.n_jobs) / (rounds.splits or 1))
-        self.history_ = optimizer.history
+        self.history_ = searched.shown(optimizer.history) if searched else optimizer.history
         rounds.finish(super()._format_results)
+        if callback_ctx is not None:
+            task.call_on_fit_task_end(estimator=self)
+
+    def _earlier_in(self, searched: SearchSpace | None) -> Sequence[Sample] | None:
+        if self.earlier is None or searched is None:
+            return self.earlier
+        runs = [self.earlier] if isinstance(self.earlier, Sample) else self.earlier
+        for number, run in enumerate(runs):
+            checks.instance_of(
+                f"earlier[{number}], a history_ or read_trials(search),", run, Sample
+            )
+        return [searched.coded(run, self.estimator.get_params()) for run in runs]
 
     def _format_results(
         self, params: Any, n_splits: int, out: list[SplitResult], more: Any = None
@@ -155,6 +188,24 @@ class MvelaSearchCV(RandomizedSearchCV):
             metric = self.refit if self.refit in list(first) else next(iter(first))
             scores = [each[metric] for each in scores]
         return float(np.mean(scores))
+
+
+def _candidates_in(space: ConfigurationSpace, most: int) -> int:
+    """How many candidates a search tries: `most`, or all of a smaller space."""
+    layout = Layout(space)
+    if any(math.isinf(parameter.size) for parameter in layout.parameters):
+        return most
+    return sum(1 for _ in islice(layout.walk(np.random.default_rng(0)), most))
+
+
+class _NumberedFits:
+    """Gives callbacks all fits as parts of one task. scikit-learn numbers each round's from 0."""
+
+    def __init__(self, task: Any) -> None:
+        self._task, self._numbers = task, count()
+
+    def subcontext(self, task_name: str, task_id: int) -> Any:
+        return self._task.subcontext(task_name, task_id=next(self._numbers))
 
 
 class _Rounds:

@@ -10,7 +10,7 @@ import ConfigSpace as cs
 import numpy as np
 from ConfigSpace.hyperparameters import Hyperparameter
 
-from mvela.core.space.parameters import BOUND_DECIMALS
+from mvela.core.space.parameters import BOUND_DECIMALS, widened_bounds
 from mvela.readers.cells import FEW_LEVELS, is_number
 from mvela.readers.runs import MAX_BOUND, argument
 
@@ -117,11 +117,9 @@ def _number(
         return cs.Constant(name, int(low) if whole else low)
     if whole:
         return cs.Integer(name, (int(low), int(high)), log=log)
-    # Widen what ConfigSpace would otherwise round inwards.
-    unit = 10.0**-BOUND_DECIMALS
-    low = low if round(low, BOUND_DECIMALS) <= low else low - unit
-    high = high if round(high, BOUND_DECIMALS) >= high else high + unit
+    low, high = widened_bounds(low, high)
     if log and round(low, BOUND_DECIMALS) <= 0:
+        unit = 10.0**-BOUND_DECIMALS
         notes.append(f"{name!r} is on a linear scale: ConfigSpace has no log bound below {unit:g}.")
         log = False
     return cs.Float(name, (low, high), log=log)

@@ -8,7 +8,13 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.datasets import load_iris
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GroupKFold, KFold, RandomizedSearchCV, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    RandomizedSearchCV,
+    cross_val_score,
+)
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -17,6 +23,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import mvela
 from mvela.integrations import LandscapeFeatures, MvelaSearchCV
+from mvela.integrations.search_space import SearchSpace
 
 X, y = load_iris(return_X_y=True)
 
@@ -143,6 +150,148 @@ def test_an_earlier_search_gives_the_first_candidate():
     earlier = MvelaSearchCV(Bowl(), BOWL, n_iter=25, cv=2, random_state=0).fit(X, y).history_
     search = clone(MvelaSearchCV(Bowl(), BOWL, n_iter=1, cv=2, earlier=[earlier]))
     assert search.fit(X, y).best_score_ > -1e-3
+
+
+def first_candidate(distributions, earlier, estimator=None):
+    search = MvelaSearchCV(estimator or Bowl(), distributions, n_iter=1, cv=2, earlier=[earlier])
+    return search.fit(X, y).best_params_
+
+
+@pytest.mark.parametrize("kind", [MvelaSearchCV, RandomizedSearchCV])
+def test_an_earlier_search_is_matched_by_value_after_ranges_have_changed(kind):
+    old = kind(Bowl(), BOWL, n_iter=40, cv=2, random_state=0).fit(X, y)
+    for earlier in (getattr(old, "history_", None), mvela.read_trials(old)):
+        for changed in (
+            {"a": stats.loguniform(1e-4, 50), "b": stats.randint(-30, 21)},
+            {"a": stats.uniform(0.1, 0.5), "b": list(range(12, 3, -1)), "limit": [5, 9]},
+        ):
+            if earlier is not None:
+                found = first_candidate(changed, earlier)
+                assert found["a"] == pytest.approx(0.3, abs=0.12)
+                assert found["b"] == pytest.approx(7, abs=2)
+
+
+def test_an_earlier_search_is_matched_by_value_after_lists_and_branches_were_reordered():
+    pipeline = Pipeline([("model", SVC())])
+    stump = {"model": [DecisionTreeClassifier(max_depth=1)], "model__random_state": [0, 1, 2]}
+    kernels = {"model": [SVC()], "model__kernel": ["sigmoid", "linear", "rbf"], "model__C": [0.5]}
+    reordered = [kernels | {"model__kernel": ["linear", "poly", "rbf", "sigmoid"]}, stump]
+    for kind in (MvelaSearchCV, GridSearchCV):
+        old = kind(pipeline, [stump, kernels], cv=2).fit(X, y)
+        earlier = old.history_ if kind is MvelaSearchCV else mvela.read_trials(old)
+        assert old.best_params_["model__kernel"] == "linear"
+        assert first_candidate(reordered, earlier, pipeline)["model__kernel"] == "linear"
+
+
+def test_an_earlier_search_that_cannot_be_used_is_named():
+    other = MvelaSearchCV(Ridge(), {"alpha": [1, 2]}, cv=2).fit(X, y)
+    with pytest.raises(ValueError, match=r"none of the parameters \['a', 'b'\], but \['alpha'\]"):
+        first_candidate(BOWL, other.history_)
+    with pytest.raises(TypeError, match="history_ or read_trials"):
+        first_candidate(BOWL, other)
+
+
+class Anything(Bowl):
+    def __init__(self, a=0.0, b=0, c=None):
+        self.a, self.b, self.c = a, b, c
+
+    def fit(self, X, y):
+        return self
+
+    def score(self, X, y):
+        return len(repr((self.a, self.b, self.c)))
+
+
+@pytest.mark.parametrize(
+    "distributions",
+    [
+        {"a": stats.loguniform(1e-16, 1e-2), "b": stats.norm(3, 2), "c": stats.randint(4, 5)},
+        {"a": [None, "sqrt", 0.5, True], "b": [(8, 4), (4, 2)], "c": [None]},
+        {"a": [0.1, np.inf, 1e-3], "b": stats.poisson(3), "c": [(1, 2)]},
+        [{"a": ["x", "y"], "b": [1, 2]}, {"a": ["z"], "b": stats.randint(5, 9), "c": [0.5, 2.5]}],
+        [{"a": stats.uniform(0, 1)}, {"a": [2.0, 3.0], "b": [False, True]}, {"c": ["only"]}],
+    ],
+)
+def test_the_history_has_the_names_and_values_of_the_candidates(distributions):
+    search = MvelaSearchCV(Anything(), distributions, n_iter=8, cv=2, solver="random").fit(X, y)
+    shown = [{n: v for n, v in c.items() if n != "branch"} for c in search.history_.configs]
+    assert shown == search.cv_results_["params"]
+    assert search.history_.values.tolist() == search.cv_results_["mean_test_score"].tolist()
+
+
+@pytest.mark.parametrize(
+    "distributions",
+    [
+        {"a": [1, 1.0, True], "b": [np.nan, 0], "c": [StandardScaler(), {"k": 1}, [3, 4], len]},
+        [{"a": ["scale", "auto"]}, {"a": stats.loguniform(1, 9)}, {}],
+    ],
+)
+def test_values_that_a_space_cannot_hold_still_find_their_way_back(distributions):
+    search = MvelaSearchCV(Anything(), distributions, n_iter=24, cv=2, solver="random").fit(X, y)
+    searched = SearchSpace(distributions, np.random.RandomState(0))
+    again = [searched.params(config) for config in searched.coded(search.history_, {}).configs]
+    for found, params in zip(again, search.cv_results_["params"], strict=True):
+        assert repr(found) == repr(params) or found == pytest.approx(params)
+
+
+def test_the_report_on_a_history_speaks_of_the_users_parameters():
+    distributions = [
+        {"kernel": ["linear"], "C": stats.loguniform(1e-3, 1e3)},
+        {"kernel": ["rbf"], "C": stats.loguniform(1e-2, 1e4), "gamma": stats.loguniform(1e-4, 1)},
+    ]
+    search = MvelaSearchCV(SVC(), distributions, n_iter=6, cv=2, random_state=0).fit(X, y)
+    text = " ".join(repr(mvela.explain(search.history_)).split())
+    assert "C log float 0.001 to 10000 kernel categorical linear" in text
+    assert "gamma log float 0.0001 to 1 if kernel = 'rbf'" in text
+    assert f"C = {search.best_params_['C']:.6g}" in text
+
+
+class Defaults:
+    """Proposes the middle of the space, and then nothing."""
+
+    def __init__(self, space, *, seed, budget, told):
+        self.configs, self.told = [dict(space.get_default_configuration())], told
+
+    def ask(self):
+        return self.configs.pop() if self.configs else None
+
+    def tell(self, config, cost):
+        self.told.append(cost)
+
+
+def test_a_solver_of_your_own_gets_its_options():
+    search = MvelaSearchCV(Bowl(), BOWL, n_iter=3, cv=2, solver=Defaults, options={"told": []})
+    results = (search := clone(search)).fit(X, y).cv_results_
+    assert results["params"][0]["a"] == pytest.approx(0.5)
+    assert search.options["told"] == (-results["mean_test_score"]).tolist()
+
+
+class Recorder:
+    def __init__(self):
+        self.events = []
+
+    def setup(self, estimator, context):
+        pass
+
+    def teardown(self, estimator, context):
+        pass
+
+    def on_fit_task_begin(self, estimator, context):
+        self.events.append(("begin", context.task_name, context.task_id, context.max_subtasks))
+
+    def on_fit_task_end(self, estimator, context):
+        self.events.append(("end", context.task_name, context.task_id, context.max_subtasks))
+
+
+@pytest.mark.filterwarnings("ignore:The total space of parameters")
+@pytest.mark.parametrize("distributions", [BOWL, {"b": range(8)}])
+def test_callbacks_hear_what_they_hear_from_the_randomised_search(distributions):
+    pytest.importorskip("sklearn.callback")
+    ours, theirs = Recorder(), Recorder()
+    for kind, recorder in ((MvelaSearchCV, ours), (RandomizedSearchCV, theirs)):
+        kind(Bowl(), distributions, n_iter=9, cv=2).set_callbacks(recorder).fit(X, y)
+    assert len(ours.events) > 32
+    assert ours.events == theirs.events
 
 
 def test_the_transformer_feeds_a_pipeline_with_the_features_of_analyze():

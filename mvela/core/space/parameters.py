@@ -143,6 +143,13 @@ class Choice:
         raise ValueError(f"{value!r} is not one of {self.choices}")
 
 
+def widened_bounds(low: float, high: float) -> tuple[float, float]:
+    """Bounds that still include these two after ConfigSpace has rounded them."""
+    unit = 10.0**-BOUND_DECIMALS
+    low = low if round(low, BOUND_DECIMALS) <= low else low - unit
+    return low, high if round(high, BOUND_DECIMALS) >= high else high + unit
+
+
 def _spelling(value: Any) -> float | str:
     """What is left of a value in a table: "3", 3 and 3.0 agree, as do (8, 4) and [8, 4]."""
     text = str(value).strip()
