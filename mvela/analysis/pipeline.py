@@ -91,10 +91,11 @@ def analyze(
         result = compute_requests(requests, landscape)
     result.provenance.update(
         failed=int(sample.failed.sum()),
-        penalties=int(sample.penalized.sum()),
         encoding=encoding_name(encoding) if isinstance(encoding, str) else type(encoding).__name__,
         inactive="relaxed" if sample.layout.conditions else "none",
     )
+    if penalties := int(sample.penalized.sum()):
+        result.provenance["penalties"] = penalties
     return result
 
 

@@ -28,9 +28,9 @@ class Features(Mapping[str, float]):
         The reason for each value that is NaN.
     provenance : dict
         What the values rest on: the number of `rows` and `columns`; from `analyze` also the
-        `failed` trials and `penalties` left out, the `encoding`, and the treatment of `inactive`
-        values. Sets that call the objective add their `evaluations` by set, the number of
-        `failed_evaluations`, and which of them were `capped`.
+        `failed` trials and any `penalties` left out, the `encoding`, and the treatment of
+        `inactive` values. Sets that call the objective add their `evaluations` by set, the number
+        of `failed_evaluations`, and which of them were `capped`.
     history : Sample, (X, y) or None
         The evaluations that those sets made: a `Sample` from `analyze`, arrays from `compute`.
     details : dict

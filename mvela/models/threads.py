@@ -2,32 +2,42 @@
 
 NumPy and SciPy each bring a pool of spinning threads. On small matrices the two pools fight over
 the cores and make a call many times slower than one thread does.
+
+A pool's size usually belongs to the whole process. So a call that finds it at 1 leaves it alone,
+and only the call that lowered it restores it. Concurrent calls then need not take turns, and
+whichever ends last, the size is as it was.
 """
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 import scipy.linalg  # noqa: F401 - its BLAS must be loaded before the pools are listed
 from threadpoolctl import ThreadpoolController
 
-_lock = threading.RLock()  # or concurrent calls could restore each other's limit
+_resizing = threading.Lock()  # held only while sizes are read and set
 
 
 @cache
-def _pools() -> list:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _is_limited() -> bool:
+    return all(pool.num_threads == 1 for pool in _pools().lib_controllers)
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    with _lock:
-        counts = [pool.num_threads for pool in _pools()]
-        try:
-            for pool in _pools():
-                pool.set_num_threads(1)
-            yield
-        finally:
-            for pool, count in zip(_pools(), counts, strict=True):
-                pool.set_num_threads(count)
+    limit = ExitStack()
+    try:
+        with _resizing:
+            if not _is_limited():
+                limit.enter_context(_pools().limit(limits=1))
+                if not _is_limited():  # another thread has a limit of its own, and will restore it
+                    limit.close()
+        yield
+    finally:
+        with _resizing:
+            limit.close()
