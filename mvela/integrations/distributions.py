@@ -88,10 +88,10 @@ class Continuous:
         return float(np.clip(self._distribution.cdf(value), *self._shares))
 
 
-Values = Listed | Integers | Continuous
+Domain = Listed | Integers | Continuous
 
 
-def values_of(name: str, given: Any, rng: np.random.RandomState) -> Values:
+def domain_of(name: str, given: Any, rng: np.random.RandomState) -> Domain:
     if isinstance(getattr(given, "dist", None), stats.rv_continuous):
         return Continuous(given)
     if isinstance(getattr(given, "dist", None), type(stats.randint)):

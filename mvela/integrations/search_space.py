@@ -19,11 +19,11 @@ from mvela.core.space.encoding import encode_configs
 from mvela.core.space.parameters import BOUND_DECIMALS, widened_bounds
 from mvela.integrations.distributions import (
     Continuous,
+    Domain,
     Listed,
-    Values,
+    domain_of,
     index_parameter,
     label_of,
-    values_of,
 )
 
 _BRANCH = "branch"
@@ -41,7 +41,7 @@ class SearchSpace:
                 f"got {given!r}."
             )
         self._branches = [
-            {name: values_of(name, values, rng) for name, values in entries.items()}
+            {name: domain_of(name, values, rng) for name, values in entries.items()}
             for entries in dicts
         ]
         switch = index_parameter(_BRANCH, len(dicts), ordered=False)
@@ -103,8 +103,8 @@ class SearchSpace:
 class _ShownSpace:
     """One parameter for each of the user's names, which is active in the branches that have it."""
 
-    def __init__(self, branches: list[dict[str, Values]]) -> None:
-        by_name: dict[str, dict[int, Values]] = defaultdict(dict)
+    def __init__(self, branches: list[dict[str, Domain]]) -> None:
+        by_name: dict[str, dict[int, Domain]] = defaultdict(dict)
         for number, branch in enumerate(branches):
             for name, values in branch.items():
                 by_name[name][number] = values
@@ -146,11 +146,11 @@ def _coded_name(number: int, name: str) -> str:
     return f"{number}: {name}"
 
 
-def _labels(values: Values) -> list[Any]:
+def _labels(values: Domain) -> list[Any]:
     return values.labels if isinstance(values, Listed) else []
 
 
-def _fit_one_parameter(entries: list[Values]) -> bool:
+def _fit_one_parameter(entries: list[Domain]) -> bool:
     """Whether they are all lists, or all finite numbers."""
     lists = [values for values in entries if isinstance(values, Listed)]
     return len(lists) == len(entries) or all(
@@ -158,7 +158,7 @@ def _fit_one_parameter(entries: list[Values]) -> bool:
     )
 
 
-def _tells_apart(entries: dict[int, Values], branches: int) -> bool:
+def _tells_apart(entries: dict[int, Domain], branches: int) -> bool:
     """Whether each of several branches has a list of its own values, as for a kernel or a model."""
     labels = [label for values in entries.values() for label in _labels(values)]
     is_everywhere = len(entries) == branches > 1 and all(map(_labels, entries.values()))
@@ -171,7 +171,7 @@ def _condition(child: Hyperparameter, parent: Hyperparameter, values: list[Any])
     return cs.InCondition(child, parent, values)
 
 
-def _shown_parameter(name: str, entries: list[Values], is_switch: bool) -> Hyperparameter:
+def _shown_parameter(name: str, entries: list[Domain], is_switch: bool) -> Hyperparameter:
     labels = list({repr(label): label for values in entries for label in _labels(values)}.values())
     if ranges := [values for values in entries if not isinstance(values, Listed)]:
         ends = [*labels, *(end for values in ranges for end in (values.lowest, values.highest))]
