@@ -18,10 +18,26 @@ _TAILS = (0.025, 0.975)
 
 @dataclass(frozen=True)
 class Measure:
-    """A number with its 95 % resampling interval. Either is NaN where the data do not define it.
+    """A number behind a finding, with its 95 % resampling interval.
 
-    `place` is the share of the reference problems with a lower value, if they have this measure.
-    `biased` says that a clustered sample distorts it.
+    Attributes
+    ----------
+    name : str
+        The feature, statistic or parameter that is measured.
+    meaning : str
+        What the number says, in a few words.
+    value, low, high : float
+        The number and the ends of its interval. Each is NaN where the data do not define it.
+    place : float or None
+        The share of the reference problems with a lower value, if they have this measure.
+    biased : bool
+        Whether the number is distorted because the trials cluster.
+
+    Examples
+    --------
+    >>> share = Measure.from_draws("ties", "share of ties", 0.5, [0.4, 0.4, 0.5, 0.6, 0.6])
+    >>> share.low, share.value, share.high
+    (0.4, 0.5, 0.6)
     """
 
     name: str
@@ -34,10 +50,37 @@ class Measure:
 
     @classmethod
     def from_draws(cls, name: str, meaning: str, value: float, draws: ArrayLike) -> "Measure":
+        """Make a measure whose interval spans the middle 95 % of resampled values.
+
+        Parameters
+        ----------
+        name, meaning : str
+            What is measured, and what the number says.
+        value : float
+            The number for the whole sample. The interval is widened to include it.
+        draws : array
+            The number for each resample.
+
+        Returns
+        -------
+        Measure
+        """
         low, high = np.quantile(np.asarray(draws, dtype=float), _TAILS).tolist()
         return cls(name, meaning, float(value), min(low, float(value)), max(high, float(value)))
 
     def placed(self, rows: int) -> "Measure":
+        """Compare the value with those of the reference problems.
+
+        Parameters
+        ----------
+        rows : int
+            The number of trials, which chooses the size of the reference designs.
+
+        Returns
+        -------
+        Measure
+            A copy with its `place`, or this measure if the reference does not have it.
+        """
         values = np.array(_reference()[reference_size(rows)].get(self.name, []))
         if len(values) == 0 or math.isnan(self.value):
             return self

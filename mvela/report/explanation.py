@@ -20,18 +20,33 @@ from mvela.selection.advice import Advice, advise
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """What a sample shows. It prints as text, and a notebook shows the page.
+    """What a sample shows, as `explain` returns it. It prints as text; a notebook shows the page.
 
     Attributes
     ----------
+    sample : Sample
+        The trials that the report is about.
     findings : dict
         A `Finding` for each topic that the sample can speak on.
     cautions : tuple of str
-        Too few trials, no signal, or a clustered sample.
+        Warnings of too few trials, no signal, or a clustered sample.
     importance : tuple of Measure
         Each parameter's share, the largest first; empty if the sample shows no signal.
     advice : Advice
         The `solver` to continue with, its `reason`, `scores` and `caveats`.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> report = mvela.explain(sample)
+    >>> [measure.name for measure in report.importance]
+    ['x', 'y']
+    >>> report.to_dict()["trials"]
+    60
     """
 
     sample: Sample
@@ -44,13 +59,25 @@ class Report:
         return wording.as_text(self.sample, self.findings.values(), self.cautions, self.advice)
 
     def to_html(self) -> str:
-        """Return one page with its plots embedded; it needs no server, script or network."""
+        """Return the report as one page, which needs no server, script or network.
+
+        Returns
+        -------
+        str
+            The HTML, with the plots embedded.
+        """
         from mvela.report.page import as_html
 
         return as_html(self.sample, self.importance, report=self)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the page."""
+        """Write the report as one HTML page, with the plots embedded.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, whose name ends in .html or .htm. An existing file is replaced.
+        """
         checks.one_of("suffix for a report,", Path(path).suffix.lower(), (".html", ".htm"))
         Path(path).write_text(self.to_html(), encoding="utf-8")
 
@@ -59,7 +86,13 @@ class Report:
         return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the content as plain data, with None for an undefined number."""
+        """Return the content as plain data, ready for JSON.
+
+        Returns
+        -------
+        dict
+            What was read, the best trial, the findings and the advice. An undefined number is None.
+        """
         sample, source = self.sample, self.sample.source
         about = ("name", "kind", "objective", "space", "rows", "ignored", "notes")
         content = {
@@ -86,12 +119,29 @@ def explain(
     Parameters
     ----------
     sample : Sample
+        The trials, such as those of `mvela.read_trials` or a result's `history`.
     budget : int
         The number of further evaluations that the recommendation is for.
     selector : Selector, optional
-        By default the one that ships with mvela.
+        What recommends the solver; by default the selector that ships with mvela.
     seed : int
-        For the resampling.
+        The seed of the forest and of the resampling behind the intervals.
+
+    Returns
+    -------
+    Report
+        The findings and the advice. Print it, or `save` it as a page with plots.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> report = mvela.explain(sample)
+    >>> report.findings["Parameters"].verdict
+    'x matters most'
     """
     checks.instance_of("sample", sample, Sample)
     budget = checks.whole_number("budget", budget, 1)

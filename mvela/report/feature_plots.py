@@ -1,7 +1,4 @@
-"""Plots of what lies behind a set's features.
-
-Each takes a result that holds the set, draws on `ax` or on a new figure, and returns the axes.
-"""
+"""Plots of what lies behind a set's features."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +15,33 @@ _MOST_ARROWS = 1_600
 
 
 def plot_information_content(features: Features, *, ax: "Axes | None" = None) -> "Axes":
-    """The entropy and the share of sign changes along the tour of `ic`, against the threshold."""
+    """Plot the entropy and the share of sign changes along a tour, against the threshold.
+
+    Parameters
+    ----------
+    features : Features
+        A result of `mvela.analyze` or `mvela.features.compute` that includes the set "ic".
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> features = mvela.analyze(sample, sets="ic")
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_information_content(features, ax=Figure().subplots())
+    >>> ax.get_ylabel()
+    'information'
+    """
     curves = _details(features, "ic")
     ax = prepared(ax)
     # From where the first step turns level to just after the last one does.
@@ -39,9 +62,36 @@ def plot_information_content(features: Features, *, ax: "Axes | None" = None) ->
 def plot_cell_mapping(
     features: Features, approach: str = "min", *, ax: "Axes | None" = None
 ) -> "Axes":
-    """The cells of `gcm` on two columns, coloured by their likeliest attractor.
+    """Plot the cells of a grid on two columns, coloured by their likeliest attractor.
 
     A cell is paler the less certain that is, and its arrow is its mean move.
+
+    Parameters
+    ----------
+    features : Features
+        A result of `mvela.analyze` or `mvela.features.compute` that includes the set "gcm".
+    approach : {"min", "mean", "near"}
+        What stands for a cell: its lowest value, its mean, or the value nearest to its centre.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> features = mvela.analyze(sample, sets="gcm")
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_cell_mapping(features, ax=Figure().subplots())
+    >>> ax.get_xlabel()
+    'first column'
     """
     from matplotlib import colormaps
 
@@ -82,7 +132,35 @@ def plot_cell_mapping(
 def plot_barrier_tree(
     features: Features, approach: str = "min", *, ax: "Axes | None" = None
 ) -> "Axes":
-    """The tree of `bt`: each attractor at its value, joined at the barriers between them."""
+    """Plot the barrier tree: each attractor at its value, joined at the barriers between them.
+
+    Parameters
+    ----------
+    features : Features
+        A result of `mvela.analyze` or `mvela.features.compute` that includes the set "bt".
+    approach : {"min", "mean", "near"}
+        What stands for a cell: its lowest value, its mean, or the value nearest to its centre.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> features = mvela.analyze(sample, sets="bt")
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_barrier_tree(features, ax=Figure().subplots())
+    >>> ax.get_ylabel()
+    'y'
+    """
     tree = _details(features, "bt", approach)
     ax = prepared(ax)
     heights, parents, leaves = tree
@@ -97,7 +175,33 @@ def plot_barrier_tree(
 
 
 def plot_optima_network(features: Features, *, ax: "Axes | None" = None) -> "Axes":
-    """The network of `lon`: each optimum at its value, above the sink that most hops lead to."""
+    """Plot the local optima at their values, each above the sink that most hops lead to.
+
+    Parameters
+    ----------
+    features : Features
+        A result of `mvela.analyze` or `mvela.features.compute` that includes the set "lon".
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> features = mvela.analyze(sample, sets="lon", problem=problem)
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_optima_network(features, ax=Figure().subplots())
+    >>> ax.get_ylabel()
+    'y'
+    """
     from matplotlib.collections import LineCollection
 
     values, edges, weights, sinks, best = _details(features, "lon")

@@ -23,9 +23,11 @@ class Finding:
     Examples
     --------
     >>> import mvela
-    >>> problem = mvela.Problem({"x": (-1.0, 1.0)}, lambda config: config["x"] ** 2)
-    >>> finding = mvela.explain(mvela.sample(problem, 100, seed=0)).findings["Smoothness"]
-    >>> finding.verdict
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> mvela.explain(sample).findings["Smoothness"].verdict
     'smooth'
     """
 

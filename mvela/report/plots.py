@@ -24,7 +24,32 @@ _BINS, _MIN_IN_BIN = 8, 3
 
 
 def plot_progress(sample: Sample, *, ax: "Axes | None" = None) -> "Axes":
-    """Each trial's value in the order of evaluation, and the best so far."""
+    """Plot each trial's value in the order of evaluation, and the best value so far.
+
+    Parameters
+    ----------
+    sample : Sample
+        The trials, such as those of `mvela.read_trials` or a result's `history`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_progress(sample, ax=Figure().subplots())
+    >>> ax.get_xlabel()
+    'trial'
+    """
     ax = prepared(ax)
     numbers, values = np.arange(1, len(sample) + 1), heights(sample, ax.yaxis)
     ax.scatter(numbers, values, color=BLUE, **_dots(sample))
@@ -38,7 +63,34 @@ def plot_progress(sample: Sample, *, ax: "Axes | None" = None) -> "Axes":
 
 
 def plot_effect(sample: Sample, name: str, *, ax: "Axes | None" = None) -> "Axes":
-    """The values against one parameter, with their median in each level or range."""
+    """Plot the values against one parameter, with their median in each level or range.
+
+    Parameters
+    ----------
+    sample : Sample
+        The trials, such as those of `mvela.read_trials` or a result's `history`.
+    name : str
+        The parameter on the horizontal axis.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_effect(sample, "x", ax=Figure().subplots())
+    >>> ax.get_xlabel()
+    'x'
+    """
     checks.one_of("parameter", name, sample.layout.names)
     ax, column = prepared(ax), sample.layout.names.index(name)
     places, values = spread(sample, column, ax.xaxis), heights(sample, ax.yaxis)
@@ -67,7 +119,34 @@ def plot_effect(sample: Sample, name: str, *, ax: "Axes | None" = None) -> "Axes
 def plot_importance(
     sample: Sample, importance: Sequence[Measure] | None = None, *, ax: "Axes | None" = None
 ) -> "Axes":
-    """The most important parameters with their intervals; `importance` reuses a report's."""
+    """Plot the shares of the ten most important parameters, with their 95 % intervals.
+
+    Parameters
+    ----------
+    sample : Sample
+        The trials, such as those of `mvela.read_trials` or a result's `history`.
+    importance : sequence of Measure, optional
+        The `importance` of a report on this sample. Without it, a forest is fitted here.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_importance(sample, ax=Figure().subplots())
+    >>> [name.get_text() for name in ax.get_yticklabels()]
+    ['x', 'y']
+    """
     ax = prepared(ax)
     top = (importance or RankForest(sample).importance)[:_MOST_BARS]
     shares, lows, highs = 100 * np.array([(m.value, m.low, m.high) for m in top]).reshape(-1, 3).T
@@ -78,7 +157,31 @@ def plot_importance(
 
 
 def plot_hierarchy(sample: Sample, *, ax: "Axes | None" = None) -> "Axes":
-    """The values in each of the largest branches, nested as the conditions are."""
+    """Plot the values in each of the largest branches, nested as the conditions are.
+
+    A row shows the range, the middle half and the median of the trials in one branch.
+
+    Parameters
+    ----------
+    sample : Sample
+        The trials, such as those of `mvela.read_trials` or a result's `history`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> sample = mvela.sample(mvela.Problem(mvela.benchmarks.demo().space, len), 40, seed=0)
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_hierarchy(sample, ax=Figure().subplots())
+    >>> ax.get_yticklabels()[0].get_text()
+    'all trials (40)'
+    """
     ax = prepared(ax)
     values, branches = heights(sample, ax.xaxis), _branches(sample)
     for row, (_, inside) in enumerate(branches):
@@ -99,7 +202,34 @@ def plot_hierarchy(sample: Sample, *, ax: "Axes | None" = None) -> "Axes":
 def plot_map(
     sample: Sample, names: Sequence[str] | None = None, *, ax: "Axes | None" = None
 ) -> "Axes":
-    """The trials over two parameters, by default the most important, coloured by their rank."""
+    """Plot the trials over two parameters, coloured by their rank.
+
+    Parameters
+    ----------
+    sample : Sample
+        The trials, such as those of `mvela.read_trials` or a result's `history`.
+    names : pair of str, optional
+        The parameters on the two axes; by default the two most important.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-1.0, 1.0), "y": (-1.0, 1.0)})
+    >>> problem = mvela.Problem(space, lambda config: 9 * config["x"] ** 2 + config["y"] ** 2)
+    >>> sample = mvela.sample(problem, 60, seed=0)
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_map(sample, ["y", "x"], ax=Figure().subplots())
+    >>> ax.get_xlabel(), ax.get_ylabel()
+    ('y', 'x')
+    """
     names = names or [measure.name for measure in RankForest(sample).importance[:2]]
     if len(names) != 2:
         raise ValueError(f"A map needs two parameters, got {list(names)}.")

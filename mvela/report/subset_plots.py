@@ -13,7 +13,30 @@ if TYPE_CHECKING:
 
 
 def plot_front(front: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
-    """Each subset's error against its evaluations, by its number of groups."""
+    """Plot each feature subset's error against its evaluations, coloured by its number of groups.
+
+    Parameters
+    ----------
+    front : DataFrame
+        The feature subsets that `mvela.selection.pareto_features` returns.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> front = pd.DataFrame({"chosen": [("ic",), ("ic", "nbc")], "groups": [1, 2]})
+    >>> front = front.assign(evaluations=[100, 100], error=[0.2, 0.1])
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_front(front, ax=Figure().subplots())
+    >>> ax.get_xlabel()
+    'evaluations'
+    """
     ax = prepared(ax)
     for count, part in front.groupby("groups"):
         ax.scatter(part["evaluations"], 100 * part["error"], 22, label=str(count))
@@ -25,7 +48,30 @@ def plot_front(front: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
 
 
 def plot_subsets(front: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
-    """The bit plot: a column for each subset, and a row for each group that any of them uses."""
+    """Plot which groups of features each subset uses: a column a subset, and a row a group.
+
+    Parameters
+    ----------
+    front : DataFrame
+        The feature subsets that `mvela.selection.pareto_features` returns.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> front = pd.DataFrame({"chosen": [("ic",), ("ic", "nbc")], "groups": [1, 2]})
+    >>> front = front.assign(evaluations=[100, 100], error=[0.2, 0.1])
+    >>> from matplotlib.figure import Figure
+    >>> ax = plot_subsets(front, ax=Figure().subplots())
+    >>> [name.get_text() for name in ax.get_yticklabels()]
+    ['ic', 'nbc']
+    """
     ax = prepared(ax)
     uses = Counter(name for chosen in front["chosen"] for name in chosen)
     names = [name for name, _ in uses.most_common()]

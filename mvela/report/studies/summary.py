@@ -1,5 +1,6 @@
 """Everything that a study's report shows, and its files."""
 
+import base64
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -26,6 +27,12 @@ class StudyReport:
 
     Attributes
     ----------
+    results : Results
+        The runs that the report is about.
+    measure, budget : str
+        The cost that the tables compare, and the budget at which they do.
+    held_out : str or None
+        What the selectors in the table `selection` had not seen.
     tables : dict of DataFrame
         `solvers`, `scenarios` and `convergence`. With recipes also `selection` (the thesis's
         Table 4.1), `validation`, `importance` and `clusters`.
@@ -34,7 +41,7 @@ class StudyReport:
     results: Results
     measure: str
     budget: str
-    held_out: str | None  # in the table `selection`
+    held_out: str | None
     tables: dict[str, pd.DataFrame]
 
     def plots(self) -> Iterator[tuple[str, Plot]]:
@@ -47,12 +54,18 @@ class StudyReport:
             yield "clusters", partial(plots.plot_clusters, clusters=self.tables["clusters"])
 
     def save(self, folder: str | PathLike[str] | None = None) -> Path:
-        """Write a page, each table as CSV and each plot as SVG, and return the page's path.
+        """Write a page, each table as CSV and each plot as SVG.
 
-        The folder is by default `report` among the study's results.
+        Parameters
+        ----------
+        folder : str or path, optional
+            Where to write; by default `report` among the study's results.
+
+        Returns
+        -------
+        Path
+            The HTML page.
         """
-        import base64
-
         from mvela.report.html import drawn, rendered
 
         study = self.results.study
@@ -103,11 +116,33 @@ def report_study(
     Parameters
     ----------
     study : path, Study or Results
+        A study that has run, at least in part, or its collected results.
     measure : {"regret", "ert", "capped_run_length"}
+        The cost by which solvers and selectors are compared.
     budget : int or str, optional
-        By default the study's last.
-    held_out, selectors, n_jobs
-        As for `mvela.selection.compare`. The first kind of fold makes the table `selection`.
+        The budget to report on; by default the study's last.
+    held_out : list of {"row", "problem", "dataset", "scenario"}
+        What a selector has not seen when it is tested. Each entry gets its own cross-validation,
+        and the first makes the table `selection`.
+    selectors : dict, optional
+        Selectors or scikit-learn estimators, each under its name. By default it is one `Selector`.
+    n_jobs : int
+        The number of processes that share the folds; -1 uses all cores.
+
+    Returns
+    -------
+    StudyReport
+        Its `tables` are data frames. Print it, or `save` it as a page with plots and CSV files.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> problems = {"source": "sklearn_task", "learner": "svm", "dataset": "wine"}
+    >>> settings = {"problems": problems, "solvers": "random", "budgets": 3, "results": "results"}
+    >>> study = mvela.study.Study.from_dict(settings)
+    >>> status = mvela.study.run(study, workers=1)
+    >>> report_study(study).tables["solvers"]["solver"].tolist()
+    ['random']
     """
     for kind in checks.names("held_out", held_out):
         checks.one_of("held_out", kind, HELD_OUT)
