@@ -1,10 +1,7 @@
 """`mvela analyze` and `mvela features`."""
 
-import atexit
-import gc
 import json
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +10,9 @@ import click
 import mvela
 from mvela.cli import output
 from mvela.cli.sources import FILE, NEW_FILE, SOURCE, code_option, comma_separated, reading_options
+from mvela.cli.startup import preload
 from mvela.cli.terminal import progress_bar
 from mvela.core.text import printable
-
-
-def _collect_garbage_rarely() -> None:
-    """Scanning what the libraries import, on the way and at exit, costs a small run a second."""
-    click.get_current_context().call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 @click.command()
@@ -54,10 +45,11 @@ def analyze(
     FILE is an Optuna database or journal, a SMAC output folder, or a CSV, TSV, xlsx or Parquet
     table, such as an export of Optuna, scikit-learn, W&B, MLflow or Ray Tune.
     """
-    _collect_garbage_rarely()
+    preload("mvela.readers")
     if save_space:
         output.check_new_file(save_space)
     sample = mvela.read_trials(file, **reading)
+    preload("mvela.report", "sklearn.tree", *["mvela.report.page"] * bool(page))
     chooser = mvela.Selector.load(selector, code) if selector else None
     report = mvela.explain(sample, budget, selector=chooser, seed=seed)
     if page:
@@ -98,7 +90,7 @@ def features(
 
     A file that cannot be read gets a row with its error, and the exit status is then 1.
     """
-    _collect_garbage_rarely()
+    preload("mvela.readers", "mvela.analysis.pipeline")
     import pandas as pd
 
     from mvela.features.batch import with_returned_keys

@@ -16,6 +16,7 @@ import mvela
 from mvela.cli import output
 from mvela.cli.data import data_option
 from mvela.cli.sources import FILE, NEW_FILE, SOURCE, comma_separated, joined, selection_options
+from mvela.cli.startup import preload
 from mvela.cli.terminal import progress_bar
 from mvela.core.importing import imported_function
 from mvela.core.text import printable
@@ -89,6 +90,7 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
 @_run_options(budget=60, seed=0)
 def demo(**options: Any) -> None:
     """Tune a scikit-learn pipeline on the digits data, offline."""
+    preload("mvela.optimizer")
     _run(mvela.benchmarks.demo(), **options)
 
 
@@ -133,6 +135,7 @@ def optimize(
     reading = {name: options.pop(name) for name in _READING}
     if not (warm_start or earlier) and any(value is not None for value in reading.values()):
         raise click.UsageError(f"--{', --'.join(_READING)} are for --warm-start and --earlier.")
+    preload("mvela.optimizer", "mvela.readers", *["sklearn.tree"] * (options["solver"] == "auto"))
     if ":" in problem:
         if instance or target or data:
             raise click.UsageError("--instance, --target and --data are for YAHPO scenarios.")

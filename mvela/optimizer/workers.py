@@ -12,7 +12,6 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 import cloudpickle
-from joblib.externals import loky
 
 from mvela.core import checks
 
@@ -95,6 +94,8 @@ class LocalWorkers(Workers):
             pool.shutdown(kill_workers=True)
 
     def _start(self, argument: Any) -> Any:
+        from joblib.externals import loky
+
         pool = self._idle.pop() if self._idle else loky.ProcessPoolExecutor(1, **self._setup)
         try:
             future = pool.submit(_call_installed, argument)
@@ -173,8 +174,10 @@ def open_workers(
     with ExitStack() as stack:
         workers: Workers
         if cluster is None:
-            count = count or loky.cpu_count()
-            workers = LocalWorkers(packed, count, threads or max(loky.cpu_count() // count, 1))
+            from joblib.externals.loky import cpu_count
+
+            count = count or cpu_count()
+            workers = LocalWorkers(packed, count, threads or max(cpu_count() // count, 1))
         else:
             from distributed import Client
 
@@ -187,6 +190,8 @@ def open_workers(
 
 def _install(function: _Packed, parent: int) -> None:
     """Keep the function, leave Ctrl-C to the parent, and end when the parent is killed."""
+    from joblib.externals import loky
+
     global _installed
     _installed = function
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mvela.core.space import Choice, Layout
-from mvela.core.text import unguarded
+from mvela.core.text import NUMBER, unguarded
 from mvela.core.trials import FINISHED, Trial
 from mvela.readers import conventions, roles
 from mvela.readers.cells import (
@@ -293,19 +293,20 @@ class _Export:
 
     def _in_order(self, runs: list[Trial]) -> list[Trial]:
         """Exports are often sorted by value, or with the newest run first."""
-        import pandas as pd
-
         for column in matching(self.convention.order, self.table):
-            cells = pd.Series(self.table.columns[column]).astype(str).str.strip()
-            places = pd.to_numeric(cells, errors="coerce")
-            if (places.isna() & (cells != "")).any():
-                places = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
-            if (places.isna() & (cells != "")).any():
+            cells = np.array([str(cell).strip() for cell in self.table.columns[column]], dtype=str)
+            places = np.array([float(c) if NUMBER.fullmatch(c) else math.nan for c in cells])
+            if np.isnan(places[cells != ""]).any():
+                import pandas as pd
+
+                times = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
+                places = times.to_series().rank().to_numpy()
+            if np.isnan(places[cells != ""]).any():
                 self.notes.append(f"The trials are in the file's order: {column!r} is unreadable.")
                 return runs
             if key(column) == "number":
                 for run, number in zip(runs, places, strict=True):
                     if not math.isnan(number):
                         run.label = f"trial {number:.0f} ({run.label})"
-            return [runs[row] for row in np.argsort(places.rank().to_numpy(), kind="stable")]
+            return [runs[row] for row in np.argsort(places, kind="stable")]
         return runs

@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 from matplotlib import style
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from mvela.core.text import printable
@@ -36,7 +37,10 @@ def drawn(draw: Callable[[Figure], Any]) -> str:
     content = io.BytesIO()
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(SIZE, layout="constrained")
+        figure = FigureCanvasSVG(Figure(SIZE, dpi=72, layout="constrained")).figure
         draw(figure)
+        # With a layout engine in place, saving would draw the whole figure twice.
+        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+        figure.set_layout_engine(None)
         figure.savefig(content, format="svg", dpi=160, metadata={"Date": None})
     return base64.b64encode(content.getvalue()).decode()
