@@ -15,7 +15,15 @@ import click
 import mvela
 from mvela.cli import output
 from mvela.cli.data import data_option
-from mvela.cli.sources import FILE, NEW_FILE, SOURCE, comma_separated, joined, selection_options
+from mvela.cli.sources import (
+    FILE,
+    NEW_FILE,
+    SOURCE,
+    code_option,
+    comma_separated,
+    joined,
+    selection_options,
+)
 from mvela.cli.startup import preload
 from mvela.cli.terminal import progress_bar
 from mvela.core.importing import imported_function
@@ -59,12 +67,7 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
             help="The solvers that auto may use.",
         ),
         click.option("--selector", type=FILE, help="A saved selector for auto."),
-        click.option(
-            "--code",
-            metavar="MODULE:NAME",
-            multiple=True,
-            help="A solver or feature set of yours that the selector needs. Repeat it for each.",
-        ),
+        code_option,
         click.option("--design", type=int, help="Space-filling evaluations before the solver."),
         click.option("--seed", type=int, default=seed, help="Makes the run repeatable."),
         click.option("--noisy", is_flag=True, help="Values vary by chance; allow repeats."),

@@ -9,6 +9,7 @@ import numpy as np
 
 from mvela.core import checks
 from mvela.core.samples import Sample
+from mvela.features.own_sets import placeholder_for
 from mvela.selection.selector import Selector
 
 
@@ -102,9 +103,12 @@ def recommend(
     if usable.min() == usable.max():
         return single_best(selector, portfolio, f"All {len(usable)} values are equal")
 
-    row = selector.rows(selector.recipe_.inputs(sample, budget))
+    inputs = selector.recipe_.inputs(sample, budget)
+    row, trials = selector.rows(inputs), f"{len(usable)} trials"
+    if failed := [name for name in inputs if name == placeholder_for(name)]:
+        trials += f" (without {', '.join(failed)}, which failed; mvela.analyze tells why)"
     if not model.is_familiar(row)[0]:
-        cause = f"The selector knows no landscape close to that of these {len(usable)} trials"
+        cause = f"The selector knows no landscape close to that of these {trials}"
         return single_best(selector, portfolio, cause)
 
     allowed, extra = _indices(selector, portfolio), model.extra_costs(row)
@@ -112,7 +116,7 @@ def recommend(
     usual = allowed[model.mean_costs[allowed].argmin()]
     scores = _scores(selector, extra[0] - extra[0, usual], allowed)
     name, usual_name = model.solvers[chosen], model.solvers[usual]
-    basis = f"From the landscape of {len(usable)} trials, with {budget} evaluations left"
+    basis = f"From the landscape of {trials}, with {budget} evaluations left"
     if chosen != usual:
         verdict = f"{name} is expected to beat {usual_name}, the single best solver in training"
     elif min(scores.values()) < 0:

@@ -99,7 +99,9 @@ def test_auto_runs_the_users_solver_that_the_users_feature_chooses():
 def test_a_set_that_raises_counts_as_undefined_but_one_that_was_never_called_is_missed():
     selector, design = fitted(), mvela.sample(svm_problem(), 13, seed=0)
     assert np.isnan(selector.rows(selector.recipe.inputs(design, 10))).all()
-    assert mvela.recommend(design, 10, selector=selector).solver == "random"  # as for the median
+    advice = mvela.recommend(design, 10, selector=selector)
+    assert advice.solver == "random"  # as for the median
+    assert "without spread.*, which failed" in advice.reason
     with pytest.raises(ValueError, match=r"lacks columns.*spread\.rows"):
         selector.predict({"run.rows": 13})
 
