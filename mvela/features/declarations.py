@@ -24,13 +24,14 @@ class Family(NamedTuple):
     """Features that differ only in the parts of `name` that stand in braces.
 
     Braces hold alternatives, or `percents` for the set's option of that name. `meaning` refers to
-    them by position. `y` and `X` name the widest changes that leave the values as they are.
+    them by position. `y` and `X` name the widest changes that leave the values as they are. Most
+    features ignore any shift and positive factor of either, so only the others need to say.
     """
 
     name: str
     meaning: str
-    y: Literal["monotone", "affine", "shift", "scale", "none"]
-    X: Literal["affine", "uniform", "shift", "none"]
+    y: Literal["monotone", "affine", "shift", "scale", "none"] = "affine"
+    X: Literal["affine", "uniform", "shift", "none"] = "affine"
 
     def members(self, options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         """Yield the name and the meaning of each feature."""

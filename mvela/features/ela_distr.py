@@ -12,9 +12,9 @@ from mvela.features.result import CONSTANT_Y, Values
 
 COST = "O(n)"
 FEATURES = (
-    Family("skewness", "Skewness of y.", "affine", "affine"),
-    Family("kurtosis", "Excess kurtosis of y.", "affine", "affine"),
-    Family("number_of_peaks", "Peaks in a kernel density of y.", "affine", "affine"),
+    Family("skewness", "Skewness of y."),
+    Family("kurtosis", "Excess kurtosis of y."),
+    Family("number_of_peaks", "Peaks in a kernel density of y."),
 )
 OPTIONS = {
     "type": Option(

@@ -18,12 +18,12 @@ _LINEAR = tuple(
 COST = "O(n d⁴ + d⁶)"
 _FIT = "Adjusted R² of a"
 FEATURES = (
-    Family("lin_simple.adj_r2", f"{_FIT} plane.", "affine", "affine"),
+    Family("lin_simple.adj_r2", f"{_FIT} plane."),
     Family("lin_simple.intercept", "The plane's intercept.", "none", "none"),
     Family("lin_simple.coef.{min,max}", "{0} of the plane's absolute slopes.", "shift", "shift"),
     Family("lin_simple.coef.max_by_min", "Largest over smallest of them.", "affine", "uniform"),
-    Family("lin_w_interact.adj_r2", f"{_FIT} plane with products of pairs.", "affine", "affine"),
-    Family("quad_simple.adj_r2", f"{_FIT} plane with squares.", "affine", "affine"),
+    Family("lin_w_interact.adj_r2", f"{_FIT} plane with products of pairs."),
+    Family("quad_simple.adj_r2", f"{_FIT} plane with squares."),
     Family(
         "quad_simple.cond",
         "Largest over smallest absolute coefficient of the squares.",
@@ -33,10 +33,8 @@ FEATURES = (
     Family(
         "quad_w_interact.adj_r2",
         f"{_FIT} model with all products of linear and square terms, up to x²z².",
-        "affine",
-        "affine",
     ),
-    Family("quad_full.adj_r2", f"{_FIT} full second-order model.", "affine", "affine"),
+    Family("quad_full.adj_r2", f"{_FIT} full second-order model."),
 )
 OPTIONS: dict[str, Option] = {}
 _THREADED_OPERATIONS = 1e10  # from this many in the largest fit, more threads pay

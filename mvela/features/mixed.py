@@ -31,7 +31,7 @@ _BY_MODEL = {
 }
 FEATURES = (
     *(Family(name, meaning, "monotone", "affine") for name, meaning in _BY_RANK.items()),
-    *(Family(name, meaning, "affine", "affine") for name, meaning in _BY_MODEL.items()),
+    *(Family(name, meaning) for name, meaning in _BY_MODEL.items()),
 )
 OPTIONS: dict = {}
 

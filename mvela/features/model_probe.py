@@ -19,11 +19,11 @@ COST = "O(m³ + m² d) for m = min(n, 300) random rows"
 _RANKING = "Rank correlation of y with its prediction"
 _LEFT_OUT = "by a Gaussian process from the other rows"
 FEATURES = (
-    Family("gp.rank_cor", f"{_RANKING} {_LEFT_OUT}.", "affine", "affine"),
-    Family("gp.rank_cor_best", "The same within the better half of the rows.", "affine", "affine"),
+    Family("gp.rank_cor", f"{_RANKING} {_LEFT_OUT}."),
+    Family("gp.rank_cor_best", "The same within the better half of the rows."),
     Family("forest.rank_cor", f"{_RANKING} by trees that lack the row.", "monotone", "affine"),
     Family("forest.rank_cor_best", "The same within the better half.", "monotone", "affine"),
-    Family("gp_lead", "The first of these less the third.", "affine", "affine"),
+    Family("gp_lead", "The first of these less the third."),
 )
 OPTIONS: dict = {}
 _MIN_ROWS, _MAX_ROWS = 6, 300

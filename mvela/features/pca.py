@@ -18,7 +18,7 @@ FEATURES = tuple(
         Family(f"{name}.cov_x", f"{what} covariance of X.", "monotone", "uniform"),
         Family(f"{name}.cor_x", f"{what} correlation of X.", "monotone", "affine"),
         Family(f"{name}.cov_init", f"{what} covariance of X and y.", "shift", "shift"),
-        Family(f"{name}.cor_init", f"{what} correlation of X and y.", "affine", "affine"),
+        Family(f"{name}.cor_init", f"{what} correlation of X and y."),
     )
 )
 OPTIONS = {"share": Option(0.9, "Of the variance, for `expl_var` to reach.", SHARE)}

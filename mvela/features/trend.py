@@ -54,8 +54,6 @@ FEATURES = (
     Family(
         f"height_{{{','.join(f'{percent:02}' for percent in _PERCENTS)}}}",
         "Log10 of the height of y's {0} % quantile over that of the next, or of the worst.",
-        "affine",
-        "affine",
     ),
 )
 OPTIONS: dict[str, Option] = {}

@@ -16,11 +16,11 @@ from mvela.features.summaries import FIVE, summarise
 COST = "O(c 3^d a + c n d), for a attractors"
 _RATIO = "Largest over smallest basin, counting the cells that"
 _FAMILIES = (
-    Family("levels", "Edges on the longest path from the root to a leaf.", "affine", "affine"),
-    Family("leaves", "Number of leaves, which are the attractors.", "affine", "affine"),
+    Family("levels", "Edges on the longest path from the root to a leaf."),
+    Family("leaves", "Number of leaves, which are the attractors."),
     Family("depth", "Height of the root above the best leaf.", "shift", "affine"),
     Family("depth_levels_ratio", "Depth over levels.", "shift", "affine"),
-    Family("levels_nodes_ratio", "Levels over leaves.", "affine", "affine"),
+    Family("levels_nodes_ratio", "Levels over leaves."),
     Family(
         "diffs.{min,mean,median,max,sd}",
         "{0} of the rises from child to parent.",
@@ -33,21 +33,15 @@ _FAMILIES = (
     Family(
         "attractor_dists.{min,mean,median,max,sd}",
         "{0} of the attractors' distances to the best one, in cells.",
-        "affine",
-        "affine",
     ),
-    Family("basin_ratio.uncertain", f"{_RATIO} can end there.", "affine", "affine"),
-    Family("basin_ratio.certain", f"{_RATIO} can end nowhere else.", "affine", "affine"),
-    Family("basin_ratio.most_likely", f"{_RATIO} most likely end there.", "affine", "affine"),
+    Family("basin_ratio.uncertain", f"{_RATIO} can end there."),
+    Family("basin_ratio.certain", f"{_RATIO} can end nowhere else."),
+    Family("basin_ratio.most_likely", f"{_RATIO} most likely end there."),
     Family(
         "basin_intersection.{min,mean,median,max,sd}",
         "{0} over attractors of the share of cells that can reach both it and the best one.",
-        "affine",
-        "affine",
     ),
-    Family(
-        "basin_range", "Diagonal of the box round the best basin, in cells.", "affine", "affine"
-    ),
+    Family("basin_range", "Diagonal of the box round the best basin, in cells."),
 )
 FEATURES = by_approach(_FAMILIES)
 OPTIONS = {"blocks": BLOCKS}

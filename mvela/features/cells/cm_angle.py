@@ -27,8 +27,6 @@ FEATURES = (
     Family(
         "y_ratio_best2worst_{mean,sd}",
         "{0} over filled cells of their range of y, as a share of the sample's.",
-        "affine",
-        "affine",
     ),
 )
 OPTIONS = {"blocks": BLOCKS}

@@ -14,30 +14,24 @@ from mvela.features.summaries import FIVE, summarise
 COST = "O(c 3^d a + c n d), for a attractors"
 _OF_SHARE = "over attractors of the share of cells that"
 _FAMILIES = (
-    Family("attractors", "Number of attractors.", "affine", "affine"),
-    Family("pcells", "Share of the cells that are in an attractor.", "affine", "affine"),
-    Family("tcells", "Share of the cells that are in none.", "affine", "affine"),
-    Family("uncertain", "Share of the cells that can reach several.", "affine", "affine"),
+    Family("attractors", "Number of attractors."),
+    Family("pcells", "Share of the cells that are in an attractor."),
+    Family("tcells", "Share of the cells that are in none."),
+    Family("uncertain", "Share of the cells that can reach several."),
     Family(
         "basin_prob.{min,mean,median,max,sd}",
         "{0} over attractors of the chance to end there.",
-        "affine",
-        "affine",
     ),
     Family(
         "basin_certain.{min,mean,median,max,sd,sum}",
         f"{{0}} {_OF_SHARE} can end nowhere else.",
-        "affine",
-        "affine",
     ),
     Family(
         "basin_uncertain.{min,mean,median,max,sd,sum}",
         f"{{0}} {_OF_SHARE} most likely end there.",
-        "affine",
-        "affine",
     ),
-    Family("best_attr.prob", "Chance to end in a best attractor.", "affine", "affine"),
-    Family("best_attr.no", "Share of the cells that are in a best attractor.", "affine", "affine"),
+    Family("best_attr.prob", "Chance to end in a best attractor."),
+    Family("best_attr.no", "Share of the cells that are in a best attractor."),
 )
 FEATURES = by_approach(_FAMILIES)
 OPTIONS = {"blocks": BLOCKS}

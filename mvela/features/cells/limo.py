@@ -19,7 +19,7 @@ FEATURES = (
     Family("avg_length", "Length of the mean of the cells' slope vectors.", "shift", "shift"),
     Family("avg_length_norm", "Length of the mean of their directions.", "affine", "uniform"),
     Family("length_{mean,sd}", "{0} of the slope vectors' lengths.", "shift", "shift"),
-    Family("cor", f"{_COR} the slopes.", "affine", "affine"),
+    Family("cor", f"{_COR} the slopes."),
     Family("cor_norm", f"{_COR} the directions.", "affine", "uniform"),
     Family(
         "ratio_{mean,sd}",

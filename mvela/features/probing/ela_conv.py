@@ -11,8 +11,8 @@ from mvela.features.result import Undefined, Values
 COST = "1,000 evaluations"
 _BLENDS = "Share of the random blends of two rows whose value is"
 FEATURES = (
-    Family("conv_prob", f"{_BLENDS} below the blend of their y.", "affine", "affine"),
-    Family("lin_prob", f"{_BLENDS} the blend of their y.", "affine", "affine"),
+    Family("conv_prob", f"{_BLENDS} below the blend of their y."),
+    Family("lin_prob", f"{_BLENDS} the blend of their y."),
     Family("lin_dev_orig", "Mean of the value less the blend of y.", "shift", "affine"),
     Family("lin_dev_abs", "Mean of that difference's size.", "shift", "affine"),
 )

@@ -14,21 +14,21 @@ _STATISTICS = ("min", "lq", "mean", "med", "uq", "max", "sd")
 _ALL = f"{{{','.join(_STATISTICS)}}}"
 FEATURES = (
     Family(f"grad_norm.{_ALL}", "{0} of the gradient's length.", "shift", "shift"),
-    Family("grad_norm.nas", "Share of the rows without a gradient.", "affine", "affine"),
+    Family("grad_norm.nas", "Share of the rows without a gradient."),
     Family(
         f"grad_scale.{_ALL}",
         "{0} of the gradient's largest absolute component over its smallest.",
         "affine",
         "uniform",
     ),
-    Family("grad_scale.nas", "Share of the rows without that ratio.", "affine", "affine"),
+    Family("grad_scale.nas", "Share of the rows without that ratio."),
     Family(
         f"hessian_cond.{_ALL}",
         "{0} of the Hessian's largest absolute eigenvalue over its smallest.",
         "affine",
         "uniform",
     ),
-    Family("hessian_cond.nas", "Share of the rows without that ratio.", "affine", "affine"),
+    Family("hessian_cond.nas", "Share of the rows without that ratio."),
 )
 OPTIONS = {
     "rows": Option(100, "The most rows to differentiate at, for each variable.", whole(1)),

@@ -14,23 +14,19 @@ from mvela.features.summaries import summarise
 COST = "min(50 d, n) local searches"
 _BASIN = "Mean share of the searches that end in"
 FEATURES = (
-    Family("n_loc_opt.abs", "Number of optima found.", "affine", "affine"),
-    Family("n_loc_opt.rel", "Optima found for each search.", "affine", "affine"),
+    Family("n_loc_opt.abs", "Number of optima found."),
+    Family("n_loc_opt.rel", "Optima found for each search."),
     Family("best2mean_contr.orig", "The best optimum's value over the mean.", "scale", "affine"),
     Family(
         "best2mean_contr.ratio",
         "Where the optima's mean value lies from the best (0) to the worst (1).",
-        "affine",
-        "affine",
     ),
-    Family("basin_sizes.avg_best", f"{_BASIN} a best optimum.", "affine", "affine"),
-    Family("basin_sizes.avg_non_best", f"{_BASIN} another; 0 if none.", "affine", "affine"),
-    Family("basin_sizes.avg_worst", f"{_BASIN} a worst optimum.", "affine", "affine"),
+    Family("basin_sizes.avg_best", f"{_BASIN} a best optimum."),
+    Family("basin_sizes.avg_non_best", f"{_BASIN} another; 0 if none."),
+    Family("basin_sizes.avg_worst", f"{_BASIN} a worst optimum."),
     Family(
         "fun_evals.{min,lq,mean,median,uq,max,sd}",
         "{0} of the points that a search visits.",
-        "affine",
-        "affine",
     ),
 )
 OPTIONS = {

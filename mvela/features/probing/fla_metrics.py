@@ -14,17 +14,15 @@ _INTERACTION = "sobol_indices.degree_of_variable_interaction"
 _SENSITIVITY = "sobol_indices.coeff_var_x_sensitivy"
 _STATES = "the points' deviations from the centroid of those with a similar value."
 FEATURES = (
-    Family(_INTERACTION, "1 less the sum of the first-order Sobol indices.", "affine", "affine"),
-    Family(_SENSITIVITY, "Coefficient of variation of the total indices.", "affine", "affine"),
+    Family(_INTERACTION, "1 less the sum of the first-order Sobol indices."),
+    Family(_SENSITIVITY, "Coefficient of variation of the total indices."),
     Family(
         "fitness_variance",
         "Variance of the values, scaled to [0, 1], over their squared mean.",
-        "affine",
-        "affine",
     ),
-    Family("state_variance", f"Variance between levels of {_STATES}", "affine", "affine"),
-    Family("fitness_skewness", "1 less twice the mean of the scaled values.", "affine", "affine"),
-    Family("state_skewness", f"1 less twice the scaled mean of {_STATES}", "affine", "affine"),
+    Family("state_variance", f"Variance between levels of {_STATES}"),
+    Family("fitness_skewness", "1 less twice the mean of the scaled values."),
+    Family("state_skewness", f"1 less twice the scaled mean of {_STATES}"),
 )
 OPTIONS = {
     "points": Option(10_000, "The rows of each matrix of the design.", whole(16, 1 << 24)),

@@ -14,8 +14,6 @@ FEATURES = (
     Family(
         "g_{avg,std}",
         "{0} of the absolute slopes along a walk parallel to the axes, scaled to its range.",
-        "affine",
-        "affine",
     ),
 )
 OPTIONS = {

@@ -16,15 +16,13 @@ from mvela.features.result import Values
 
 COST = "50 local searches, and 18 evaluations after each"
 FEATURES = (
-    Family("optima.abs", "Number of optima: the best end, and those cut off.", "affine", "affine"),
-    Family("optima.rel", "Optima found for each search.", "affine", "affine"),
+    Family("optima.abs", "Number of optima: the best end, and those cut off."),
+    Family("optima.rel", "Optima found for each search."),
     Family(
         "depth",
         "Their mean height over the best, as a share of the drop from the median start.",
-        "affine",
-        "affine",
     ),
-    Family("level_share", "Share of the searches that never left their start.", "affine", "affine"),
+    Family("level_share", "Share of the searches that never left their start."),
 )
 OPTIONS = {
     "searches": Option(50, "The number of searches.", whole(2, 5000)),

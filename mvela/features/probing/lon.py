@@ -21,14 +21,12 @@ from mvela.features.result import Values, ratio
 
 COST = "100,000 local searches"
 FEATURES = (
-    Family("n_optima", "Optima met, with linked equal ones as one.", "affine", "affine"),
-    Family("neutral_nodes_proportion", "Share of them that were so merged.", "affine", "affine"),
-    Family("n_funnels", "Number of sinks: optima that no hop left.", "affine", "affine"),
+    Family("n_optima", "Optima met, with linked equal ones as one."),
+    Family("neutral_nodes_proportion", "Share of them that were so merged."),
+    Family("n_funnels", "Number of sinks: optima that no hop left."),
     Family(
         "global_funnel_strength_norm",
         "Share of the hops into sinks that enter a best one.",
-        "affine",
-        "affine",
     ),
 )
 OPTIONS = {
