@@ -1,7 +1,5 @@
 """Dispersion (Lunacek and Whitley 2006): do the best points lie closer together than all?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.declarations import PERCENTS, Family, Option
@@ -22,7 +20,7 @@ FEATURES = (
 OPTIONS = {"percents": Option((2, 5, 10, 25), "The quantiles of y to keep rows up to.", PERCENTS)}
 
 
-def compute(landscape: Landscape, wanted: Collection[str], percents: tuple[int, ...]) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], percents: tuple[int, ...]) -> Values:
     order = landscape.y.argsort(kind="stable")
     y, n = landscape.y[order], len(order)
     # The rows up to an interpolated quantile are those up to the value at or just below it.

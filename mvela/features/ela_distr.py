@@ -1,7 +1,6 @@
 """The distribution of y (Mersmann et al. 2011)."""
 
 import math
-from collections.abc import Collection
 
 import numpy as np
 
@@ -34,7 +33,7 @@ _REACH = 9  # bandwidths; further out a kernel is below 1e-17 of its height
 
 
 def compute(
-    landscape: Landscape, wanted: Collection[str], type: int, bandwidth: str, peak_mass: float
+    landscape: Landscape, wanted: tuple[str, ...], type: int, bandwidth: str, peak_mass: float
 ) -> Values:
     if landscape.flat:
         return {"skewness": CONSTANT_Y, "kurtosis": CONSTANT_Y, "number_of_peaks": 1}

@@ -1,6 +1,5 @@
 """Level sets (Mersmann et al. 2011): which classifier can tell the best rows from the rest?"""
 
-from collections.abc import Collection
 from itertools import combinations
 
 import numpy as np
@@ -35,7 +34,7 @@ _MAX_OPERATIONS = 2e9  # in one fit
 
 def compute(
     landscape: Landscape,
-    wanted: Collection[str],
+    wanted: tuple[str, ...],
     percents: tuple[int, ...],
     folds: tuple[int, ...],
     components: int,

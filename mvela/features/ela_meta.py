@@ -1,6 +1,5 @@
 """Linear and quadratic meta-models (Mersmann et al. 2011): how simple is the landscape?"""
 
-from collections.abc import Collection
 from contextlib import nullcontext
 
 import numpy as np
@@ -41,14 +40,14 @@ _THREADED_OPERATIONS = 1e10  # from this many in the largest fit, more threads p
 _TOO_FEW = "the model has as many free terms as there are rows"
 
 
-def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     rows, columns = landscape.X.shape
     small = rows * min(2 * columns**2, rows) ** 2 < _THREADED_OPERATIONS
     with one_blas_thread() if small else nullcontext():
         return _fit_models(landscape, wanted)
 
 
-def _fit_models(landscape: Landscape, wanted: Collection[str]) -> Values:
+def _fit_models(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     y = landscape.y
     if landscape.flat:
         level = dict(zip(_LINEAR, (y[0], 0.0, 0.0), strict=False)) if len(y) > 1 else {}

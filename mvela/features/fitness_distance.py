@@ -1,7 +1,6 @@
 """Fitness-distance correlation (Jones and Forrest 1995): does y rise away from the best?"""
 
 import math
-from collections.abc import Collection
 
 import numpy as np
 
@@ -32,7 +31,7 @@ _ROUNDING = 1e-12
 
 
 def compute(
-    landscape: Landscape, wanted: Collection[str], share: float, optimum: tuple[float, ...] | None
+    landscape: Landscape, wanted: tuple[str, ...], share: float, optimum: tuple[float, ...] | None
 ) -> Values:
     X, y = landscape.X, landscape.y
     if optimum is not None and len(optimum) != X.shape[1]:

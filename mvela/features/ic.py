@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +59,7 @@ class Curves(NamedTuple):
 
 def compute(
     landscape: Landscape,
-    wanted: Collection[str],
+    wanted: tuple[str, ...],
     epsilons: tuple[float, ...] | None,
     tour: str,
     start: int,

@@ -1,7 +1,5 @@
 """Mixed, conditional spaces: what do hierarchy and categories explain, and what is noise?"""
 
-from collections.abc import Collection
-
 import numpy as np
 from scipy.stats import rankdata
 
@@ -36,7 +34,7 @@ FEATURES = (
 OPTIONS: dict = {}
 
 
-def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     (positions, levels, depths, failures), y = landscape.structure, landscape.y
     active, ranks = ~np.isnan(positions), rankdata(y)
     deepest = (active * depths).max(axis=1, initial=0)

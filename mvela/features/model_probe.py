@@ -1,6 +1,5 @@
 """Cheap models: how well do a Gaussian process and a forest rank trials that they have not seen?"""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +35,7 @@ class Rows(NamedTuple):
     y: np.ndarray
 
 
-def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     rows = landscape.shared(modelled_rows)
     ranks, values = rankdata(rows.y), {}
     better = ranks <= np.median(ranks)

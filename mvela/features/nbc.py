@@ -1,7 +1,6 @@
 """Nearest-better clustering (Kerschke et al. 2015): does the landscape have one funnel or many?"""
 
 import math
-from collections.abc import Collection
 
 import numpy as np
 
@@ -32,7 +31,7 @@ OPTIONS: dict[str, Option] = {}
 _ROUNDING = 1e-12
 
 
-def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     distinct = landscape.distinct
     X, n = distinct.X, len(distinct.y)
     if n < 2:

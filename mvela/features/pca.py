@@ -1,7 +1,5 @@
 """Principal components: in how many directions do the rows, and y with them, spread?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.declarations import SHARE, Family, Option
@@ -25,7 +23,7 @@ OPTIONS = {"share": Option(0.9, "Of the variance, for `expl_var` to reach.", SHA
 _ROUNDING = 1e-12
 
 
-def compute(landscape: Landscape, wanted: Collection[str], share: float) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], share: float) -> Values:
     varying = np.append(landscape.varying, not landscape.flat)
     columns = np.vstack([landscape.columns, landscape.y])[varying]
     columns -= columns.mean(axis=1)[:, None]

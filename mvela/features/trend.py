@@ -4,7 +4,6 @@ A heavy tail hides the good region from a fit to y itself, so each model is also
 the worst rows cannot dominate. Each column is scaled to [-1, 1] by its own range.
 """
 
-from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -66,7 +65,7 @@ _RIDGE = 1e-8  # for each row; it settles dependent terms, such as those of one-
 _TOO_FEW = "the model has as many free terms as there are rows"
 
 
-def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     distinct = landscape.distinct
     rows = np.sort(generator(landscape.seed, "trend").permutation(len(distinct.y))[:_MAX_ROWS])
     sample = Landscape(distinct.X[rows], distinct.y[rows])

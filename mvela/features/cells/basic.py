@@ -1,7 +1,6 @@
 """Plain facts of the sample, its box and its grid."""
 
 import sys
-from collections.abc import Collection
 
 from mvela.features.cells.grid import BLOCKS, Blocks, Grid
 from mvela.features.declarations import Family
@@ -22,7 +21,7 @@ FEATURES = (
 OPTIONS = {"blocks": BLOCKS}
 
 
-def compute(landscape: Landscape, wanted: Collection[str], blocks: Blocks) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], blocks: Blocks) -> Values:
     grid = landscape.shared(Grid, blocks)
     values: Values = {
         "dim": landscape.X.shape[1],

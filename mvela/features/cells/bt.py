@@ -1,6 +1,5 @@
 """Barrier trees: at which heights do the basins of the cell mapping join?"""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numba
@@ -55,7 +54,7 @@ class Tree(NamedTuple):
     leaves: int
 
 
-def compute(landscape: Landscape, wanted: Collection[str], blocks: Blocks) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], blocks: Blocks) -> Values:
     if landscape.flat:
         raise Undefined(CONSTANT_Y)
 

@@ -1,7 +1,5 @@
 """Angles in cells (Kerschke et al. 2014): do a cell's best and worst rows lie on opposite sides?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.cells.grid import BLOCKS, Blocks, grid_of
@@ -33,7 +31,7 @@ OPTIONS = {"blocks": BLOCKS}
 _ROUNDING = 1e-9
 
 
-def compute(landscape: Landscape, wanted: Collection[str], blocks: Blocks) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], blocks: Blocks) -> Values:
     grid, y = grid_of(landscape, blocks), landscape.y
     best, worst = (np.lexsort((key, grid.cell_of))[grid.starts] for key in (y, -y))
     centres, unit = grid.centres(grid.coordinates[best]), grid.widths.max()

@@ -1,6 +1,6 @@
 """Convexity over cells (Kerschke et al. 2014): how does the middle of three cells in a line lie?"""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 
 import numpy as np
@@ -31,7 +31,7 @@ _LINES = {
 
 
 def compute(
-    landscape: Landscape, wanted: Collection[str], blocks: Blocks, diagonal: bool
+    landscape: Landscape, wanted: tuple[str, ...], blocks: Blocks, diagonal: bool
 ) -> Values:
     grid = grid_of(landscape, blocks)
     if max(grid.shape) < 3:

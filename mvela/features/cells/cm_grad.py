@@ -1,7 +1,5 @@
 """Gradient homogeneity (Kerschke et al. 2014): do the slopes within a cell point the same way?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.cells.grid import BLOCKS, Blocks, grid_of
@@ -23,7 +21,7 @@ FEATURES = (
 OPTIONS = {"blocks": BLOCKS}
 
 
-def compute(landscape: Landscape, wanted: Collection[str], blocks: Blocks) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], blocks: Blocks) -> Values:
     grid = grid_of(landscape.distinct, blocks)  # a repeated row would be its own neighbour
     X, y, usable = grid.X, grid.y, grid.counts >= 3
     neighbour = np.arange(len(y))

@@ -60,7 +60,7 @@ def by_approach(families: Collection[Family]) -> tuple[Family, ...]:
 
 def measure_flows(
     landscape: Landscape,
-    wanted: Collection[str],
+    wanted: tuple[str, ...],
     blocks: Blocks,
     measure: Callable[[str, Flow], Values],
 ) -> Values:

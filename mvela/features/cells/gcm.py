@@ -1,7 +1,5 @@
 """Generalised cell mapping (Kerschke et al. 2014): where does a walk over better cells end?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.cells.flow import Flow, by_approach, measure_flows
@@ -37,7 +35,7 @@ FEATURES = by_approach(_FAMILIES)
 OPTIONS = {"blocks": BLOCKS}
 
 
-def compute(landscape: Landscape, wanted: Collection[str], blocks: Blocks) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], blocks: Blocks) -> Values:
     def measure(approach: str, flow: Flow) -> Values:
         landscape.details.setdefault("gcm", {})[approach] = flow
         return _measure(flow)

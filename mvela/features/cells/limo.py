@@ -1,7 +1,5 @@
 """Linear models in cells: how much does the slope change from cell to cell?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.cells.grid import BLOCKS, Blocks, Grid, grid_of
@@ -36,7 +34,7 @@ OPTIONS = {"blocks": BLOCKS}
 _ROUNDING = 1e-9
 
 
-def compute(landscape: Landscape, wanted: Collection[str], blocks: Blocks) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], blocks: Blocks) -> Values:
     grid = grid_of(landscape, blocks)
     if landscape.flat:
         raise Undefined(CONSTANT_Y)

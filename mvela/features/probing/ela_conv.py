@@ -1,7 +1,5 @@
 """Convexity (Mersmann et al. 2011): does the objective sag between two rows?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.declarations import SHARE, Family, Option, whole
@@ -23,7 +21,7 @@ OPTIONS = {
 _ROUNDING = 16 * np.finfo(float).eps
 
 
-def compute(probe: Probe, wanted: Collection[str], pairs: int, threshold: float) -> Values:
+def compute(probe: Probe, wanted: tuple[str, ...], pairs: int, threshold: float) -> Values:
     if len(probe.rows) < 2:
         raise Undefined("needs 2 distinct rows")
     X, y = probe.rows, probe.row_values

@@ -1,7 +1,5 @@
 """Curvature (Mersmann et al. 2011): gradients and Hessians at the rows, by finite differences."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.declarations import Family, Option, between, whole
@@ -38,7 +36,7 @@ _ROUNDING = 8 * np.finfo(float).eps
 _BATCH_CELLS = 1 << 20
 
 
-def compute(probe: Probe, wanted: Collection[str], rows: int, step: float) -> Values:
+def compute(probe: Probe, wanted: tuple[str, ...], rows: int, step: float) -> Values:
     d = probe.dimension
     with_hessian = any(name.startswith("hessian_cond") for name in wanted)
     axes, (j, k) = np.eye(d), np.triu_indices(d, 1)

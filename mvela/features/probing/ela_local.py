@@ -1,7 +1,5 @@
 """Local searches from the rows (Mersmann et al. 2011): how many optima, with what basins?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.declarations import Family, Option, between, whole
@@ -41,7 +39,7 @@ OPTIONS = {
 
 def compute(
     probe: Probe,
-    wanted: Collection[str],
+    wanted: tuple[str, ...],
     searches: int,
     calls: int,
     radius: float,

@@ -1,7 +1,5 @@
 """Sobol indices and state distributions (Waibel et al. 2020): which variables matter, and how?"""
 
-from collections.abc import Collection
-
 import numpy as np
 from scipy.stats import qmc
 
@@ -34,7 +32,7 @@ _TOLERATED_FAILURES = 0.01  # leaving out more would make the variables depend o
 
 
 def compute(
-    probe: Probe, wanted: Collection[str], points: int, bins: int, bin_size: float
+    probe: Probe, wanted: tuple[str, ...], points: int, bins: int, bin_size: float
 ) -> Values:
     d = probe.dimension
     with_indices = _INTERACTION in wanted or _SENSITIVITY in wanted

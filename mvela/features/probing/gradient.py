@@ -1,7 +1,5 @@
 """Gradients along a walk (Malan and Engelbrecht 2013): how steep is it, and how evenly?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.declarations import Family, Option, between, whole
@@ -22,7 +20,7 @@ OPTIONS = {
 }
 
 
-def compute(probe: Probe, wanted: Collection[str], points: int, step: float) -> Values:
+def compute(probe: Probe, wanted: tuple[str, ...], points: int, step: float) -> Values:
     d = probe.dimension
     count = probe.afford(max(points * d, 1), least=3)
     from_upper = probe.rng.random(d) < 0.5

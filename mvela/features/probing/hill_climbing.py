@@ -1,7 +1,5 @@
 """Hill climbing (Abell et al. 2013): how far apart do searches from random starts end?"""
 
-from collections.abc import Collection
-
 from scipy.spatial.distance import cdist, pdist
 
 from mvela.features.declarations import Family, Option, whole
@@ -33,7 +31,7 @@ OPTIONS = {
 
 
 def compute(
-    probe: Probe, wanted: Collection[str], searches: int, calls: int, tolerance: float
+    probe: Probe, wanted: tuple[str, ...], searches: int, calls: int, tolerance: float
 ) -> Values:
     ends = search_within_cap(probe, probe.rng.random((searches, probe.dimension)), calls)
     if len(ends.values) < 2:

@@ -4,8 +4,6 @@ A search also ends on a level step, in a narrow valley or when its calls run out
 counts each such end as an optimum. Here none of them counts.
 """
 
-from collections.abc import Collection
-
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -34,7 +32,7 @@ _STEPS = np.array([0.001, 0.02, 0.1, 0.3, 0.6, 0.9])  # of the way to a better e
 
 
 def compute(
-    probe: Probe, wanted: Collection[str], searches: int, calls: int, tolerance: float
+    probe: Probe, wanted: tuple[str, ...], searches: int, calls: int, tolerance: float
 ) -> Values:
     starts = probe.rng.random((searches, probe.dimension))
     kept_back = min(searches * _NEIGHBOURS * len(_STEPS), probe.left // 3)

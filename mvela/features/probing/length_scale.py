@@ -1,7 +1,6 @@
 """Length scales (Morgan and Gallagher 2017): the slopes between the points of a Lévy walk."""
 
 import math
-from collections.abc import Collection
 
 import numpy as np
 
@@ -35,7 +34,7 @@ _BATCH_CELLS = 1 << 16
 _ROUNDING = 1e-9
 
 
-def compute(probe: Probe, wanted: Collection[str], points: int, pairs: int) -> Values:
+def compute(probe: Probe, wanted: tuple[str, ...], points: int, pairs: int) -> Values:
     d = probe.dimension
     walk = _walk(probe.rng, probe.afford(max(points * d * d, 1), least=3), d)
     heights = probe(walk)

@@ -1,7 +1,6 @@
 """Local optima networks (Adair, Ochoa and Malan 2019): where does basin hopping lead?"""
 
 import math
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +53,7 @@ class Network(NamedTuple):
 
 def compute(
     probe: Probe,
-    wanted: Collection[str],
+    wanted: tuple[str, ...],
     runs: int,
     hops: int,
     step: float,
