@@ -16,8 +16,7 @@ from mvela.features.batch import tabulate
 from mvela.features.catalogue import SPACE_SETS, Options, Selection, resolve_sets
 from mvela.features.computation import calls_objective, checked_seed, compute_requests
 from mvela.features.inputs import checked_arrays
-from mvela.features.landscape import Box, Landscape
-from mvela.features.structure import Structure
+from mvela.features.landscape import Box, Landscape, Structure
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -60,10 +60,10 @@ def _fit_models(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     columns -= means[:, None]
     basis = polynomials.Basis.of(columns)
 
-    linear = regress(columns, z)
-    values: Values = {"lin_simple.adj_r2": adjusted_r2(linear.fit, len(z))}
-    if linear.fit.rank < len(z):
-        slopes = linear.slopes * ((y.max() - y.min()) / (z.max() - z.min()))
+    fit, slopes = regress(columns, z)
+    values: Values = {"lin_simple.adj_r2": adjusted_r2(fit, len(z))}
+    if fit.rank < len(z):
+        slopes = slopes * ((y.max() - y.min()) / (z.max() - z.min()))
         sizes = np.sort(np.abs(slopes))
         least, most = sizes[0], sizes[-1]
         summary = y.mean() - slopes @ means, least, most, ratio(most, least, "a slope is 0")

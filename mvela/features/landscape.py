@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from mvela.features.neighbours import Neighbours, find_neighbours
-from mvela.features.structure import Structure
 
 MAX_MAGNITUDE = 1e100  # squares and their sums must not overflow
 
@@ -17,6 +16,18 @@ T = TypeVar("T")
 class Box(NamedTuple):
     lower: np.ndarray
     upper: np.ndarray
+
+
+class Structure(NamedTuple):
+    """A sample as its space has it, before conditions are relaxed and categories encoded.
+
+    It has one column for each parameter that can vary, and one row for each successful trial.
+    """
+
+    positions: np.ndarray  # from 0 to 1, or a category's index; NaN where inactive
+    levels: np.ndarray  # a categorical's number of choices, and 0 for any other parameter
+    depths: np.ndarray  # the number of conditions between a parameter and the root
+    failures: int = 0
 
 
 def generator(seed: int | None, prefix: str) -> np.random.Generator:

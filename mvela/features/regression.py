@@ -13,13 +13,11 @@ class Fit(NamedTuple):
     squared_error: float
 
 
-class Regression(NamedTuple):
-    fit: Fit
-    slopes: np.ndarray  # for y in units of its standard deviation
+def regress(columns: np.ndarray, z: np.ndarray) -> tuple[Fit, np.ndarray]:
+    """Return the least-squares fit of `z` on centred columns, and its slopes.
 
-
-def regress(columns: np.ndarray, z: np.ndarray) -> Regression:
-    """Least squares on centred columns; of equally good slopes, those with the smallest norm."""
+    Of equally good slopes, these have the smallest norm.
+    """
     scales = np.abs(columns).max(axis=1)
     scales[scales == 0] = 1.0  # a square that has underflowed
     scaled = columns / scales[:, None]  # so that the rank does not depend on the columns' units
@@ -31,4 +29,4 @@ def regress(columns: np.ndarray, z: np.ndarray) -> Regression:
         directions = np.linalg.qr(identifiable)[0]
         slopes = directions @ (slopes @ directions)
     slopes[np.abs(slopes * scales) < _ROUNDING] = 0.0
-    return Regression(Fit(int(rank) + 1, residuals @ residuals), slopes)
+    return Fit(int(rank) + 1, residuals @ residuals), slopes

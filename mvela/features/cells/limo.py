@@ -68,9 +68,9 @@ def _slopes(grid: Grid, z: np.ndarray) -> np.ndarray:
     for rows in grid.rows_of((grid.counts > max(d, 1)) & varies[:, used].all(axis=1) & (d > 0)):
         points, heights = X[rows], z[rows]
         centred = points - points.sum(axis=0) / len(rows)
-        plane = regress(centred.T, heights - heights.sum() / len(rows))
-        if plane.fit.rank > d:
-            slopes.append(plane.slopes)
+        fit, plane = regress(centred.T, heights - heights.sum() / len(rows))
+        if fit.rank > d:
+            slopes.append(plane)
     if not slopes:
         raise Undefined("no cell has enough rows to fix a plane")
     return np.array(slopes)

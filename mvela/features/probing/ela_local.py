@@ -5,7 +5,7 @@ import numpy as np
 from mvela.features.declarations import Family, Option, between, whole
 from mvela.features.probing.clusters import link, lowest_of
 from mvela.features.probing.probe import Probe
-from mvela.features.probing.search import CALLS, TOLERANCE, search_within_cap
+from mvela.features.probing.search import SEARCH_OPTIONS, search_within_cap
 from mvela.features.result import Values, ratio
 from mvela.features.summaries import summarise
 
@@ -29,11 +29,10 @@ FEATURES = (
 )
 OPTIONS = {
     "searches": Option(50, "The most searches, for each variable.", whole(1)),
-    "calls": CALLS,
+    **SEARCH_OPTIONS,
     "radius": Option(
         1e-3, "Ends within this share of the cube's diagonal are one optimum.", between(1e-9, 1)
     ),
-    "tolerance": TOLERANCE,
 }
 
 

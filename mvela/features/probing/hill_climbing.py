@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from mvela.features.declarations import Family, Option, whole
 from mvela.features.probing.probe import Probe
-from mvela.features.probing.search import CALLS, TOLERANCE, search_within_cap
+from mvela.features.probing.search import SEARCH_OPTIONS, search_within_cap
 from mvela.features.result import Undefined, Values
 from mvela.features.summaries import summarise
 
@@ -25,8 +25,7 @@ FEATURES = (
 )
 OPTIONS = {
     "searches": Option(100, "The number of searches.", whole(2, 5000)),
-    "calls": CALLS,
-    "tolerance": TOLERANCE,
+    **SEARCH_OPTIONS,
 }
 
 

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from mvela.features.declarations import Family, Option, whole
 from mvela.features.probing.probe import Probe
-from mvela.features.probing.search import CALLS, TOLERANCE, Ends, search_within_cap
+from mvela.features.probing.search import SEARCH_OPTIONS, Ends, search_within_cap
 from mvela.features.result import Values
 
 COST = "50 local searches, and 18 evaluations after each"
@@ -24,8 +24,7 @@ FEATURES = (
 )
 OPTIONS = {
     "searches": Option(50, "The number of searches.", whole(2, 5000)),
-    "calls": CALLS,
-    "tolerance": TOLERANCE,
+    **SEARCH_OPTIONS,
 }
 _NEIGHBOURS = 3
 _STEPS = np.array([0.001, 0.02, 0.1, 0.3, 0.6, 0.9])  # of the way to a better end

@@ -9,8 +9,7 @@ from mvela.features.declarations import NUMBER, SHARE, Family, Option, between, 
 from mvela.features.probing.clusters import components, link, lowest_of
 from mvela.features.probing.probe import Probe
 from mvela.features.probing.search import (
-    CALLS,
-    TOLERANCE,
+    SEARCH_OPTIONS,
     Ends,
     descend,
     search_within_cap,
@@ -32,11 +31,10 @@ OPTIONS = {
     "runs": Option(100, "Of basin hopping, each from a random start.", whole(1, 1000)),
     "hops": Option(1000, "In each run. Under a cap, runs and hops shrink alike.", whole(1)),
     "step": Option(0.2, "A hop's first reach, as a share of the box's width.", SHARE),
-    "calls": CALLS,
+    **SEARCH_OPTIONS,
     "radius": Option(
         1e-3, "Ends within this share of the width on every axis are one.", between(1e-9, 1)
     ),
-    "tolerance": TOLERANCE,
     "optimum": Option(None, "The known best value; by default the best one found.", NUMBER),
 }
 _ADAPT_EVERY = 50  # hops; the reach then changes towards accepting half of them

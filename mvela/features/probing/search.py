@@ -14,12 +14,15 @@ from mvela.features.declarations import SHARE, Option, whole
 from mvela.features.probing.probe import FAILED, OutOfEvaluations, Probe
 from mvela.features.result import Undefined
 
-CALLS = Option(1000, "The most evaluations in one search, for each variable.", whole(1))
-TOLERANCE = Option(
-    1e-6,
-    "Values are equal within this share of the drop from the median start to the best end.",
-    SHARE,
-)
+SEARCH_OPTIONS = {
+    "calls": Option(1000, "The most evaluations in one search, for each variable.", whole(1)),
+    "tolerance": Option(
+        1e-6,
+        "Values are equal within this share of the drop from the median start to the best end.",
+        SHARE,
+    ),
+}
+
 _SPACINGS = np.array([1e-3, 1e-6])
 _SHORTEST_STEPS = np.array([1e-5, 1e-8])  # a shorter one ends the stage
 _FIRST_REACH = 0.03
