@@ -46,11 +46,6 @@ def as_table(cases: CasesLike, index: pd.Index | None = None) -> pd.DataFrame:
     return table.set_axis(index) if index is not None and len(index) == len(table) else table
 
 
-def check_names(name: str, table: pd.DataFrame) -> None:
-    if not table.columns.is_unique or table.columns.inferred_type != "string":
-        raise ValueError(f"{name} needs distinct text column names, got {list(table)}.")
-
-
 def prepared_samples(table: pd.DataFrame, view: View | None) -> list[Any]:
     if view is None:
         return []

@@ -12,9 +12,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from mvela.core import checks
-from mvela.nn.cases import CasesLike, as_table, check_names
+from mvela.nn.cases import CasesLike, as_table
 from mvela.nn.model import NeuralModel
 from mvela.selection.folds import grouped_folds
+from mvela.selection.tables import check_names
 
 
 def _loss(class_counts: list[int], scores: Tensor, classes: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """What the neural selector and classifier share: inputs, fitting, embeddings and the file."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict
 from os import PathLike
@@ -12,15 +11,15 @@ import torch
 from torch import Tensor
 
 from mvela.nn import storage, training
-from mvela.nn.cases import SAMPLE, CasesLike, Inputs, as_table, check_names, prepared_samples
+from mvela.nn.cases import SAMPLE, CasesLike, Inputs, as_table, prepared_samples
 from mvela.nn.network import EMBEDDING, ScoringNetwork
 from mvela.nn.views import Clouds, Maps, View
-from mvela.selection.tables import numbers
+from mvela.selection.tables import check_names, numbers
 
 _VIEWS = {view.__name__: view for view in (Maps, Clouds)}
 
 
-class NeuralModel(ABC):
+class NeuralModel:
     """A network on samples, on features, or on both.
 
     It holds the methods that `NeuralSelector` and `NeuralClassifier` share.
@@ -113,9 +112,9 @@ class NeuralModel(ABC):
         return model
 
     @staticmethod
-    @abstractmethod
     def _output_count(outcomes: Any) -> int:
-        """The number of the network's outputs."""
+        """The number of the network's outputs: here one for each name."""
+        return len(outcomes)
 
     def _fit(
         self,

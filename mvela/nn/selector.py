@@ -126,7 +126,3 @@ class NeuralSelector(NeuralModel):
             The name of the solver for each case.
         """
         return self.scores(cases).idxmin(axis=1).to_numpy(dtype=object)
-
-    @staticmethod
-    def _output_count(outcomes: Any) -> int:
-        return len(outcomes)

@@ -80,8 +80,29 @@ def train(
     if len(rows) < 2:
         raise ValueError(f"A network needs 2 cases to train on, got {len(rows)}.")
 
+    rng = np.random.default_rng(settings.seed)
+    batches = max(len(rows) // settings.batch_size, 1)
+    optimizer = torch.optim.AdamW(
+        network.parameters(), settings.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True
+    )
+    steps = settings.epochs * batches
+
+    def learning_rate_factor(step: int) -> float:
+        return min((step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP), steps) / steps
+
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, learning_rate_factor)
+    norms = [m for m in network.modules() if isinstance(m, nn.BatchNorm1d | nn.BatchNorm2d)]
     lowest, best = math.inf, network.state_dict()  # these tensors follow the training
-    for _ in _epochs(network, loss, inputs, targets, rows, settings):
+    for epoch in range(settings.epochs + 1):
+        if epoch > 0:  # the untrained network is judged too
+            network.train()
+            for batch in np.array_split(rng.permutation(rows), batches):
+                for norm in norms:  # or a short training would end with the initial statistics
+                    norm.momentum = max(1 / (schedule.last_epoch + 1), _MOMENTUM)
+                optimizer.zero_grad()
+                loss(network(inputs.take(batch)), targets[batch]).backward()
+                optimizer.step()
+                schedule.step()
         network.eval()
         if stopping:
             scores = in_batches(network, inputs.take(held_out), settings.batch_size)
@@ -96,37 +117,3 @@ def in_batches(forward: Callable[[Inputs], Tensor], inputs: Inputs, size: int) -
     batches = np.split(np.arange(len(inputs.features)), range(size, len(inputs.features), size))
     with torch.no_grad():
         return torch.cat([forward(inputs.take(rows)) for rows in batches])
-
-
-def _epochs(
-    network: ScoringNetwork,
-    loss: LossFunction,
-    inputs: Inputs,
-    targets: Tensor,
-    rows: np.ndarray,
-    settings: TrainingSettings,
-) -> Iterator[None]:
-    """Train on `rows`, pausing before the first epoch and after each."""
-    rng = np.random.default_rng(settings.seed)
-    batches = max(len(rows) // settings.batch_size, 1)
-    optimizer = torch.optim.AdamW(
-        network.parameters(), settings.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True
-    )
-    steps = settings.epochs * batches
-
-    def learning_rate_factor(step: int) -> float:
-        return min((step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP), steps) / steps
-
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, learning_rate_factor)
-    norms = [m for m in network.modules() if isinstance(m, nn.BatchNorm1d | nn.BatchNorm2d)]
-    yield
-    for _ in range(settings.epochs):
-        network.train()
-        for batch in np.array_split(rng.permutation(rows), batches):
-            for norm in norms:  # or a short training would end with the initial statistics
-                norm.momentum = max(1 / (schedule.last_epoch + 1), _MOMENTUM)
-            optimizer.zero_grad()
-            loss(network(inputs.take(batch)), targets[batch]).backward()
-            optimizer.step()
-            schedule.step()
-        yield

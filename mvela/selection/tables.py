@@ -11,8 +11,7 @@ def training_arrays(features: pd.DataFrame, costs: pd.DataFrame) -> tuple[np.nda
         checks.instance_of(name, table, pd.DataFrame)
         if len(table) == 0 or table.shape[1] < columns:
             raise ValueError(f"{name} needs a row and {columns} column(s), got {table.shape}.")
-        if table.columns.has_duplicates or not all(isinstance(c, str) for c in table.columns):
-            raise ValueError(f"{name} needs distinct text column names, got {list(table.columns)}.")
+        check_names(name, table)
     if not features.index.equals(costs.index):
         raise ValueError("features and costs must have the same index, with one row a case.")
     C = numbers("costs", costs)
@@ -23,6 +22,11 @@ def training_arrays(features: pd.DataFrame, costs: pd.DataFrame) -> tuple[np.nda
             f"{costs.index[row]!r}; give a failed run a finite penalty."
         )
     return numbers("features", features), C
+
+
+def check_names(name: str, table: pd.DataFrame) -> None:
+    if table.columns.has_duplicates or not all(isinstance(c, str) for c in table.columns):
+        raise ValueError(f"{name} needs distinct text column names, got {list(table.columns)}.")
 
 
 def numbers(name: str, table: pd.DataFrame) -> np.ndarray:
