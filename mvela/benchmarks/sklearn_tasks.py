@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import ConfigSpace as cs
@@ -14,6 +14,9 @@ from mvela.core.space import Config
 
 DATASETS = ("breast_cancer", "diabetes", "digits", "wine")
 _TRAINING_ROWS, _TEST_ROWS = 150, 400  # so that an evaluation takes a few milliseconds
+
+# A learner's search space, and the function that makes a classifier from a configuration.
+_SpaceAndModel = tuple[cs.ConfigurationSpace, Callable[..., Any]]
 
 
 def sklearn_task(learner: str, dataset: str, column: int | None = None) -> Problem:
@@ -49,7 +52,7 @@ def sklearn_task(learner: str, dataset: str, column: int | None = None) -> Probl
     checks.one_of("learner", learner, LEARNERS)
     checks.one_of("dataset", dataset, DATASETS)
     scaled, y = _data(dataset, column)
-    make_space, make_model = LEARNERS[learner]
+    space, make_model = LEARNERS[learner]()
     split = min(_TRAINING_ROWS, len(y) // 2)
 
     def error_rate(config: Config) -> float:
@@ -63,7 +66,7 @@ def sklearn_task(learner: str, dataset: str, column: int | None = None) -> Probl
             return np.mean(model.predict(X[split:]) != y[split:])
 
     name = f"sklearn/{learner}/{dataset}" + ("" if column is None else f"/{column}")
-    return Problem(make_space(), error_rate, name=name)
+    return Problem(space, error_rate, name=name)
 
 
 @cache
@@ -97,8 +100,10 @@ def _space(
     return space
 
 
-def _svm_space() -> cs.ConfigurationSpace:
-    return _space(
+def _svm() -> _SpaceAndModel:
+    from sklearn.svm import SVC
+
+    space = _space(
         {"C": (1e-3, 1e3), "gamma": (1e-4, 10.0)},
         {
             "kernel": ["rbf", "poly", "sigmoid", "linear"],
@@ -110,16 +115,13 @@ def _svm_space() -> cs.ConfigurationSpace:
         degree=("kernel", "poly"),
         coef0=("kernel", "poly", "sigmoid"),
     )
+    return space, partial(SVC, max_iter=2000)
 
 
-def _svm(**settings: Any) -> Any:
-    from sklearn.svm import SVC
+def _tree() -> _SpaceAndModel:
+    from sklearn.tree import DecisionTreeClassifier
 
-    return SVC(max_iter=2000, **settings)
-
-
-def _tree_space() -> cs.ConfigurationSpace:
-    return _space(
+    space = _space(
         {"min_samples_leaf": (1, 40), "min_samples_split": (2, 80), "ccp_alpha": (1e-4, 0.2)},
         {
             "max_depth": (1, 12),
@@ -128,16 +130,15 @@ def _tree_space() -> cs.ConfigurationSpace:
             "splitter": ["best", "random"],
         },
     )
+    return space, partial(DecisionTreeClassifier, random_state=0)
 
 
-def _tree(**settings: Any) -> Any:
-    from sklearn.tree import DecisionTreeClassifier
+def _neighbours() -> _SpaceAndModel:
+    from sklearn.decomposition import PCA
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.pipeline import make_pipeline
 
-    return DecisionTreeClassifier(random_state=0, **settings)
-
-
-def _neighbours_space() -> cs.ConfigurationSpace:
-    return _space(
+    space = _space(
         {"n_neighbors": (1, 60)},
         {
             "weights": ["uniform", "distance"],
@@ -151,19 +152,18 @@ def _neighbours_space() -> cs.ConfigurationSpace:
         whiten=("reduce", True),
     )
 
+    def make_model(reduce: bool, components: int = 0, whiten: bool = False, **settings: Any) -> Any:
+        model = KNeighborsClassifier(algorithm="brute", **settings)
+        reducer = PCA(components, whiten=whiten, svd_solver="covariance_eigh")
+        return make_pipeline(reducer, model) if reduce else model
 
-def _neighbours(reduce: bool, components: int = 0, whiten: bool = False, **settings: Any) -> Any:
-    from sklearn.decomposition import PCA
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.pipeline import make_pipeline
-
-    model = KNeighborsClassifier(algorithm="brute", **settings)
-    reducer = PCA(components, whiten=whiten, svd_solver="covariance_eigh")
-    return make_pipeline(reducer, model) if reduce else model
+    return space, make_model
 
 
-def _sgd_space() -> cs.ConfigurationSpace:
-    return _space(
+def _sgd() -> _SpaceAndModel:
+    from sklearn.linear_model import SGDClassifier
+
+    space = _space(
         {"alpha": (1e-6, 1.0), "eta0": (1e-5, 1.0), "max_iter": (1, 40)},
         {
             "loss": ["hinge", "log_loss", "modified_huber", "perceptron"],
@@ -178,16 +178,13 @@ def _sgd_space() -> cs.ConfigurationSpace:
         eta0=("learning_rate", "constant", "invscaling"),
         power_t=("learning_rate", "invscaling"),
     )
+    return space, partial(SGDClassifier, tol=None, random_state=0)
 
 
-def _sgd(**settings: Any) -> Any:
-    from sklearn.linear_model import SGDClassifier
+def _mlp() -> _SpaceAndModel:
+    from sklearn.neural_network import MLPClassifier
 
-    return SGDClassifier(tol=None, random_state=0, **settings)
-
-
-def _mlp_space() -> cs.ConfigurationSpace:
-    return _space(
+    space = _space(
         {"width": (2, 48), "alpha": (1e-5, 10.0), "learning_rate_init": (1e-4, 1.0)},
         {
             "depth": (1, 2),
@@ -201,17 +198,11 @@ def _mlp_space() -> cs.ConfigurationSpace:
         beta_1=("solver", "adam"),
     )
 
+    def make_model(width: int, depth: int, **settings: Any) -> Any:
+        layers = (width,) * depth
+        return MLPClassifier(layers, max_iter=12, shuffle=False, random_state=0, **settings)
 
-def _mlp(width: int, depth: int, **settings: Any) -> Any:
-    from sklearn.neural_network import MLPClassifier
-
-    return MLPClassifier((width,) * depth, max_iter=12, shuffle=False, random_state=0, **settings)
+    return space, make_model
 
 
-LEARNERS: dict[str, tuple[Callable[[], cs.ConfigurationSpace], Callable[..., Any]]] = {
-    "svm": (_svm_space, _svm),
-    "tree": (_tree_space, _tree),
-    "neighbours": (_neighbours_space, _neighbours),
-    "sgd": (_sgd_space, _sgd),
-    "mlp": (_mlp_space, _mlp),
-}
+LEARNERS = {"svm": _svm, "tree": _tree, "neighbours": _neighbours, "sgd": _sgd, "mlp": _mlp}
