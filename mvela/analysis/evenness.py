@@ -1,7 +1,7 @@
 """Whether trials are spread like a design, or cluster as an optimizer's do."""
 
 import numpy as np
-from scipy.stats import chi2
+from scipy.stats import chi2_contingency
 
 from mvela.core.designs import legal_points
 from mvela.core.samples import Sample
@@ -29,8 +29,7 @@ def unevenly_sampled(sample: Sample, rng: np.random.Generator) -> list[str]:
             [np.bincount(np.searchsorted(cuts, c), minlength=len(cuts) + 1) for c in (seen, drawn)]
         )
         table = table[:, table.any(axis=0)]
-        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-        chance = chi2.sf(((table - expected) ** 2 / expected).sum(), max(table.shape[1] - 1, 1))
+        chance = chi2_contingency(table, correction=False).pvalue
         distance = np.abs(table[0] / len(seen) - table[1] / len(drawn)).sum() / 2
         if distance > _UNEVEN and chance * len(layout.names) < _FALSE_ALARMS:
             distances[parameter.name] = distance

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from os import PathLike
@@ -160,9 +160,7 @@ class _Ledger:
     def __init__(self, jobs: list[list[Task]], store: Store) -> None:
         self.open = {task.key: _kinds(task) for job in jobs for task in job}
         self._tasks = len(self.open)
-        self._left: dict[tuple[Any, ...], int] = defaultdict(int)
-        for kinds in self.open.values():
-            self._left[kinds] += 1
+        self._left = Counter(self.open.values())
         self._timed: dict[Any, list[float]] = defaultdict(lambda: [0.0, 0])
         self._failed: dict[str, str] = {}
         self._versions: set[str] = set()

@@ -56,7 +56,7 @@ def held_out_labels(
     >>> held_out_labels(DecisionTreeClassifier(), table, labels, groups=[1, 1, 2, 2]).tolist()
     ['low', 'high', 'low', 'high']
     """
-    from sklearn.base import clone
+    from sklearn.model_selection import cross_val_predict
 
     X, labels = classifier_input(features), np.asarray(labels)
     if len(labels) != len(X):
@@ -65,9 +65,7 @@ def held_out_labels(
     if (codes < 0).any():
         raise ValueError("labels has a missing entry; leave its row out.")
     codes = codes.reshape(len(X), -1)
-    predicted = np.empty_like(codes)
-    for train, test in grouped_folds(groups, len(X), folds, seed):
-        known = codes[train] if codes.shape[1] > 1 else codes[train, 0]
-        fitted = clone(classifier).fit(X[train], known)
-        predicted[test] = fitted.predict(X[test]).reshape(len(test), -1)
+    splits = grouped_folds(groups, len(X), folds, seed)
+    known = codes if codes.shape[1] > 1 else codes[:, 0]
+    predicted = cross_val_predict(classifier, X, known, cv=splits)
     return names[predicted].reshape(labels.shape)
