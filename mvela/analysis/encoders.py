@@ -2,12 +2,12 @@
 
 import re
 from functools import cache
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from mvela.core import checks
-from mvela.core.space import Choice
+from mvela.core.space import Choice, Parameter
 
 ENCODINGS = ("target", "onehot", "target_cv", "shap")
 ROUNDING = 1e-12
@@ -33,7 +33,7 @@ def encoding_name(name: str) -> str:
     for exported in category_encoders.__all__:
         if _letters(exported) in (_letters(name), _letters(name) + "encoder"):
             try:  # some need classes as their target, or a further library
-                library_encoder(exported).fit([*"aaabbb"], np.linspace(0, 1, 6))
+                _library_encoder(exported).fit([*"aaabbb"], np.linspace(0, 1, 6))
             except Exception as error:
                 raise ValueError(
                     f"The encoding {exported} cannot be fitted to an objective's values; choose "
@@ -46,7 +46,61 @@ def encoding_name(name: str) -> str:
     )
 
 
-def library_encoder(name: str) -> Any:
+def checked_encoding(encoding: Any, seed: int) -> Any:
+    """Return the name of a built-in encoding, or else a seeded copy of a library's encoder."""
+    if isinstance(encoding, str):
+        name = encoding_name(encoding)
+        return name if name in ENCODINGS else _seeded_clone(_library_encoder(name), seed)
+    if isinstance(encoding, type) or not hasattr(encoding, "fit_transform"):
+        raise TypeError(
+            f"encoding must be {', '.join(map(repr, ENCODINGS))}, an encoder's name, or an "
+            f"encoder object with fit_transform, got {encoding!r}."
+        )
+    return _seeded_clone(encoding, seed)
+
+
+def encode(
+    parameters: list[Parameter], points: np.ndarray, y: np.ndarray, encoding: Any, seed: int
+) -> np.ndarray:
+    """Scale the parameters to [0, 1], the categoricals by what `checked_encoding` returned."""
+    if encoding in ("target_cv", "shap") and not y.any():
+        encoding = "target"  # there is nothing to learn, and every code is 0
+    if encoding == "shap":
+        return _with_shap_values(parameters, points, y, seed)
+    if encoding == "target_cv":
+        encoding = cross_fitting_encoder(len(y), seed)
+    columns = [_columns(p, c, y, encoding) for p, c in zip(parameters, points.T, strict=True)]
+    return np.vstack(columns).T
+
+
+def _is_categorical(parameter: Parameter) -> TypeGuard[Choice]:
+    return not parameter.ordered and parameter.size > 1
+
+
+def _with_shap_values(
+    parameters: list[Parameter], points: np.ndarray, y: np.ndarray, seed: int
+) -> np.ndarray:
+    X = np.array([p.position(codes) for p, codes in zip(parameters, points.T, strict=True)]).T
+    if categorical := [column for column, p in enumerate(parameters) if _is_categorical(p)]:
+        X[:, categorical] = points[:, categorical]
+        for column, values in zip(categorical, shap_values(X, y, categorical, seed), strict=True):
+            X[:, column] = min_max(values, ROUNDING)
+    return X
+
+
+def _columns(parameter: Parameter, codes: np.ndarray, y: np.ndarray, encoding: Any) -> np.ndarray:
+    """One parameter's encoded columns, of shape (n,) or (columns, n)."""
+    if not _is_categorical(parameter):
+        return parameter.position(codes)
+    indices = codes.astype(np.intp)
+    if encoding == "target":
+        return min_max(target_codes(indices, y), ROUNDING)
+    if encoding == "onehot":
+        return indices == np.arange(parameter.size)[:, None]
+    return apply_encoder(encoding, parameter, indices, y)
+
+
+def _library_encoder(name: str) -> Any:
     import category_encoders
 
     return getattr(category_encoders, name)()
@@ -110,7 +164,7 @@ def _ranks_by_mean(indices: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.lexsort((first, means)).argsort()[category]
 
 
-def seeded_clone(encoder: Any, seed: int) -> Any:
+def _seeded_clone(encoder: Any, seed: int) -> Any:
     from sklearn.base import clone
     from sklearn.model_selection import KFold
 

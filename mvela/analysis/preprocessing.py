@@ -1,24 +1,12 @@
 """The four steps of Prager (2023), section 4.3."""
 
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
-from mvela.analysis.encoders import (
-    ENCODINGS,
-    ROUNDING,
-    apply_encoder,
-    cross_fitting_encoder,
-    encoding_name,
-    library_encoder,
-    min_max,
-    seeded_clone,
-    shap_values,
-    target_codes,
-)
+from mvela.analysis.encoders import checked_encoding, encode, min_max
 from mvela.core import checks
 from mvela.core.samples import Sample
-from mvela.core.space import Choice, Parameter
 
 
 def preprocess(
@@ -59,28 +47,11 @@ def preprocess(
     ((16, 3), 0.0, 1.0)
     """
     checks.instance_of("sample", sample, Sample)
-    if isinstance(encoding, str):
-        if (encoding := encoding_name(encoding)) not in ENCODINGS:
-            encoding = seeded_clone(library_encoder(encoding), seed)
-    elif isinstance(encoding, type) or not hasattr(encoding, "fit_transform"):
-        raise TypeError(
-            f"encoding must be {', '.join(map(repr, ENCODINGS))}, an encoder's name, or an "
-            f"encoder object with fit_transform, got {encoding!r}."
-        )
-    else:
-        encoding = seeded_clone(encoding, seed)
-    parameters, points = sample.layout.parameters, relaxed_points(sample, seed)
+    encoding, points = checked_encoding(encoding, seed), relaxed_points(sample, seed)
     if len(points) == 0:
         return points, np.empty(0)
     y = min_max(sample.costs[~sample.failed] / 2)  # halved, so that the range cannot overflow
-    if encoding in ("target_cv", "shap") and not y.any():
-        encoding = "target"  # there is nothing to learn, and every code is 0
-    if encoding == "shap":
-        return _with_shap_values(parameters, points, y, seed), y
-    if encoding == "target_cv":
-        encoding = cross_fitting_encoder(len(y), seed)
-    columns = [_columns(p, c, y, encoding) for p, c in zip(parameters, points.T, strict=True)]
-    return np.vstack(columns).T.clip(0, 1), y
+    return encode(sample.layout.parameters, points, y, encoding, seed).clip(0, 1), y
 
 
 def relaxed_points(sample: Sample, seed: int) -> np.ndarray:
@@ -89,30 +60,3 @@ def relaxed_points(sample: Sample, seed: int) -> np.ndarray:
     if np.isnan(points).any():
         return sample.layout.relax(points, np.random.default_rng(seed))
     return points
-
-
-def _is_categorical(parameter: Parameter) -> TypeGuard[Choice]:
-    return not parameter.ordered and parameter.size > 1
-
-
-def _with_shap_values(
-    parameters: list[Parameter], points: np.ndarray, y: np.ndarray, seed: int
-) -> np.ndarray:
-    X = np.array([p.position(codes) for p, codes in zip(parameters, points.T, strict=True)]).T
-    if categorical := [column for column, p in enumerate(parameters) if _is_categorical(p)]:
-        X[:, categorical] = points[:, categorical]
-        for column, values in zip(categorical, shap_values(X, y, categorical, seed), strict=True):
-            X[:, column] = min_max(values, ROUNDING)
-    return X.clip(0, 1)
-
-
-def _columns(parameter: Parameter, codes: np.ndarray, y: np.ndarray, encoding: Any) -> np.ndarray:
-    """One parameter's encoded columns, of shape (n,) or (columns, n)."""
-    if not _is_categorical(parameter):
-        return parameter.position(codes)
-    indices = codes.astype(np.intp)
-    if encoding == "target":
-        return min_max(target_codes(indices, y), ROUNDING)
-    if encoding == "onehot":
-        return indices == np.arange(parameter.size)[:, None]
-    return apply_encoder(encoding, parameter, indices, y)
