@@ -49,7 +49,7 @@ def analyze(
     if save_space:
         output.check_new_file(save_space)
     sample = mvela.read_trials(file, **reading)
-    preload("mvela.report", "sklearn.tree", *["mvela.report.page"] * bool(page))
+    preload("mvela.report", *["mvela.report.page"] * bool(page))
     chooser = mvela.Selector.load(selector, code) if selector else None
     report = mvela.explain(sample, budget, selector=chooser, seed=seed)
     if page:

@@ -138,7 +138,7 @@ def optimize(
     reading = {name: options.pop(name) for name in _READING}
     if not (warm_start or earlier) and any(value is not None for value in reading.values()):
         raise click.UsageError(f"--{', --'.join(_READING)} are for --warm-start and --earlier.")
-    preload("mvela.optimizer", "mvela.readers", *["sklearn.tree"] * (options["solver"] == "auto"))
+    preload("mvela.optimizer", "mvela.readers")
     if ":" in problem:
         if instance or target or data:
             raise click.UsageError("--instance, --target and --data are for YAHPO scenarios.")
