@@ -8,6 +8,7 @@ from distributed import Client
 from inputs import problem
 
 import mvela
+from mvela.core import kernels
 
 TRIALS, WORKERS = 100, 4
 
@@ -25,6 +26,7 @@ def seconds_taken(sleep: float, **options: object) -> tuple[float, int]:
 
 
 if __name__ == "__main__":
+    kernels.PLAIN_STEPS = -1
     seconds_taken(0)  # imports and compiles
     rows = []
     with Client(n_workers=WORKERS, threads_per_worker=1, dashboard_address=None) as client:
