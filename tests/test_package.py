@@ -25,28 +25,14 @@ def test_solver_libraries_load_only_when_used():
     assert not {"smac", "optuna", "pymoo", "yahpo_gym", "onnxruntime", "sklearn"} & loaded
 
 
-@pytest.mark.parametrize(
-    ("solver", "also_unused"),
-    [("auto", set()), ("gp", {"sklearn", "pandas", "joblib"})],  # auto fits scikit-learn's trees
-)
-def test_a_short_run_loads_no_library_that_it_does_not_use(solver, also_unused):
+def test_a_short_default_run_loads_no_library_that_it_does_not_use():
     problem = "mvela.Problem(cs.ConfigurationSpace({'x': (0.0, 1.0)}), lambda c: c['x'] ** 2)"
-    run = f"mvela.optimize({problem}, 30, seed=0, solver={solver!r})"
-    loaded = modules_after(f"import mvela, ConfigSpace as cs; {run}")
-    assert "mvela.solvers.gp" in loaded
-    assert not {"smac", "pymoo", "optuna", "dask", "distributed", "numba", *also_unused} & loaded
-
-
-def test_after_the_command_preloads_scikit_learn_it_still_takes_data_frames():
-    modules_after("""
-import gc, sys
-from mvela.cli.startup import preload
-preload("sklearn.tree")
-assert gc.isenabled() and "pandas" not in sys.modules
-import pandas as pd
-from sklearn.preprocessing import StandardScaler
-scaled = StandardScaler().set_output(transform="pandas").fit_transform(pd.DataFrame({"a": [0, 2]}))
-assert scaled["a"].tolist() == [-1, 1]""")
+    loaded = modules_after(
+        f"import mvela, ConfigSpace as cs; mvela.optimize({problem}, 30, seed=0)"
+    )
+    assert {"mvela.solvers.gp", "mvela.features.model_probe"} <= loaded
+    assert not {"smac", "pymoo", "optuna", "dask", "distributed"} & loaded
+    assert not {"numba", "sklearn", "pandas", "joblib"} & loaded
 
 
 def test_compiled_kernels_are_reused_by_the_next_process():

@@ -1,7 +1,6 @@
 """Importing libraries is most of a short command's time, so a command imports them cheaply."""
 
 import gc
-import sys
 from importlib import import_module
 
 
@@ -12,14 +11,9 @@ def preload(*modules: str) -> None:
     so a file that such code had left open could lose its last lines.
     """
     gc.disable()
-    # scikit-learn imports pandas if it can, only to see whether it is installed.
-    hides_pandas = "pandas" not in sys.modules
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     try:
         for module in modules:
             import_module(module)
     finally:
-        if hides_pandas:
-            del sys.modules["pandas"]
         gc.freeze()
         gc.enable()
