@@ -1,17 +1,14 @@
-"""Time a trial of SMAC, Optuna and pymoo through mvela, and on their own, on two YAHPO problems.
+"""Time a trial of Optuna and pymoo through mvela, and on their own, on two YAHPO problems.
 
 Both sides evaluate the same surrogate, and that time is taken off. Times are processor time.
-Name solvers as arguments to time only those again.
+Name solvers as arguments to time only those again. SMAC is timed in experiments/stock_smac.
 """
 
-import copy
 import sys
 import time
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -20,14 +17,13 @@ import pandas as pd
 from pymoo.core.mixed import MixedVariableGA
 from pymoo.core.problem import ElementwiseProblem
 from pymoo.optimize import minimize
-from smac import HyperparameterOptimizationFacade, Scenario
 
 import mvela
 from mvela.core.space import Layout
 from mvela.solvers import optuna as optuna_adapter, pymoo as pymoo_adapter
 
 TRIALS = 300
-REPEATS = {"smac": 1, "optuna": 3, "pymoo": 9}  # of which the median counts
+REPEATS = {"optuna": 3, "pymoo": 9}  # of which the median counts
 SPACES = {"flat": "rbv2_rpart", "conditional": "rbv2_xgboost"}
 
 
@@ -53,16 +49,6 @@ class Objective:
 def through_mvela(objective: Objective, seed: int, solver: str, trials: int = TRIALS) -> None:
     problem = mvela.Problem(objective.layout.space, objective.of_config)
     mvela.optimize(problem, trials, solver=solver, seed=seed)
-
-
-def own_smac(objective: Objective, seed: int) -> None:
-    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        space = copy.deepcopy(objective.layout.space)
-        settings = {"deterministic": True, "n_trials": TRIALS, "seed": seed}
-        scenario = Scenario(space, output_directory=Path(folder), **settings)
-        HyperparameterOptimizationFacade(
-            scenario, lambda config, seed=0: objective.of_config(config), logging_level=False
-        ).optimize()
 
 
 def own_optuna(objective: Objective, seed: int) -> None:
@@ -103,7 +89,7 @@ def milliseconds(run: Callable[[Objective, int], None], problem: mvela.Problem, 
 
 
 if __name__ == "__main__":
-    on_its_own = {"smac": own_smac, "optuna": own_optuna, "pymoo": own_pymoo}
+    on_its_own = {"optuna": own_optuna, "pymoo": own_pymoo}
     table = Path(__file__).with_suffix(".csv")
     solvers = sys.argv[1:] or list(on_its_own)
     rows = pd.read_csv(table).query("solver not in @solvers").to_dict("records")

@@ -40,7 +40,7 @@ class SmacSolver(PointSolver):
         The number of trees in the forest.
     retrain_after : int
         The number of proposals that one forest makes. Lower values react sooner and take longer.
-        SMAC's own default is 8.
+        SMAC's own default is 8. In a long run it grows to a hundredth of the trials so far.
     random_share : float
         The probability, from 0 to 1, that a proposal ignores the forest.
     """
@@ -85,7 +85,7 @@ class SmacSolver(PointSolver):
             self._initial_points = 0 if self._costs else self._usual_points
         point, trials = None, max(len(self._seen), len(self._costs))
         if trials >= self._initial_points and len(set(self._costs)) > 1:
-            if self._since_training >= self._retrain_after:
+            if self._since_training >= max(self._retrain_after, trials // 100):
                 self._challengers.clear()
             if not self._random_design.check(len(self._costs)):
                 point = self._next_challenger()
