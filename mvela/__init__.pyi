@@ -5,6 +5,7 @@ from . import (
     integrations as integrations,
     nn as nn,
     report as report,
+    selection as selection,
     solvers as solvers,
     study as study,
 )

@@ -72,3 +72,9 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch, request):
     namespace = {}
     exec(code, namespace)
     assert namespace["mvela"] is mvela
+
+
+def test_each_package_of_the_api_page_is_an_attribute_after_importing_mvela():
+    packages = re.findall(r"^::: (mvela\.\w+)$", (ROOT / "docs/api.md").read_text("utf-8"), re.M)
+    assert set(packages) <= {f"mvela.{name}" for name in mvela.__all__}
+    assert "mvela.selection" in packages
