@@ -25,6 +25,16 @@ def test_solver_libraries_load_only_when_used():
     assert not {"smac", "optuna", "pymoo", "yahpo_gym", "onnxruntime", "sklearn"} & loaded
 
 
+def test_a_short_default_run_loads_no_library_that_it_does_not_use():
+    problem = "mvela.Problem(cs.ConfigurationSpace({'x': (0.0, 1.0)}), lambda c: c['x'] ** 2)"
+    loaded = modules_after(
+        f"import mvela, ConfigSpace as cs; mvela.optimize({problem}, 30, seed=0)"
+    )
+    assert {"mvela.solvers.gp", "mvela.features.model_probe"} <= loaded
+    assert not {"smac", "pymoo", "optuna", "dask", "distributed"} & loaded
+    assert not {"numba", "sklearn", "pandas", "joblib"} & loaded
+
+
 def test_compiled_kernels_are_reused_by_the_next_process():
     script = """
 import mvela, numpy as np
@@ -62,3 +72,9 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch, request):
     namespace = {}
     exec(code, namespace)
     assert namespace["mvela"] is mvela
+
+
+def test_each_package_of_the_api_page_is_an_attribute_after_importing_mvela():
+    packages = re.findall(r"^::: (mvela\.\w+)$", (ROOT / "docs/api.md").read_text("utf-8"), re.M)
+    assert set(packages) <= {f"mvela.{name}" for name in mvela.__all__}
+    assert "mvela.selection" in packages

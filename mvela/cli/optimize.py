@@ -15,7 +15,16 @@ import click
 import mvela
 from mvela.cli import output
 from mvela.cli.data import data_option
-from mvela.cli.sources import FILE, NEW_FILE, SOURCE, comma_separated, joined, selection_options
+from mvela.cli.sources import (
+    FILE,
+    NEW_FILE,
+    SOURCE,
+    code_option,
+    comma_separated,
+    joined,
+    selection_options,
+)
+from mvela.cli.startup import preload
 from mvela.cli.terminal import progress_bar
 from mvela.core.importing import imported_function
 from mvela.core.text import printable
@@ -58,12 +67,7 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
             help="The solvers that auto may use.",
         ),
         click.option("--selector", type=FILE, help="A saved selector for auto."),
-        click.option(
-            "--code",
-            metavar="MODULE:NAME",
-            multiple=True,
-            help="A solver or feature set of yours that the selector needs. Repeat it for each.",
-        ),
+        code_option,
         click.option("--design", type=int, help="Space-filling evaluations before the solver."),
         click.option("--seed", type=int, default=seed, help="Makes the run repeatable."),
         click.option("--noisy", is_flag=True, help="Values vary by chance; allow repeats."),
@@ -89,6 +93,7 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
 @_run_options(budget=60, seed=0)
 def demo(**options: Any) -> None:
     """Tune a scikit-learn pipeline on the digits data, offline."""
+    preload("mvela.optimizer")
     _run(mvela.benchmarks.demo(), **options)
 
 
@@ -133,6 +138,7 @@ def optimize(
     reading = {name: options.pop(name) for name in _READING}
     if not (warm_start or earlier) and any(value is not None for value in reading.values()):
         raise click.UsageError(f"--{', --'.join(_READING)} are for --warm-start and --earlier.")
+    preload("mvela.optimizer", "mvela.readers")
     if ":" in problem:
         if instance or target or data:
             raise click.UsageError("--instance, --target and --data are for YAHPO scenarios.")

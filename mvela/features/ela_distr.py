@@ -1,7 +1,6 @@
 """The distribution of y (Mersmann et al. 2011)."""
 
 import math
-from collections.abc import Collection
 
 import numpy as np
 
@@ -12,9 +11,9 @@ from mvela.features.result import CONSTANT_Y, Values
 
 COST = "O(n)"
 FEATURES = (
-    Family("skewness", "Skewness of y.", "affine", "affine"),
-    Family("kurtosis", "Excess kurtosis of y.", "affine", "affine"),
-    Family("number_of_peaks", "Peaks in a kernel density of y.", "affine", "affine"),
+    Family("skewness", "Skewness of y."),
+    Family("kurtosis", "Excess kurtosis of y."),
+    Family("number_of_peaks", "Peaks in a kernel density of y."),
 )
 OPTIONS = {
     "type": Option(
@@ -34,7 +33,7 @@ _REACH = 9  # bandwidths; further out a kernel is below 1e-17 of its height
 
 
 def compute(
-    landscape: Landscape, wanted: Collection[str], type: int, bandwidth: str, peak_mass: float
+    landscape: Landscape, wanted: tuple[str, ...], type: int, bandwidth: str, peak_mass: float
 ) -> Values:
     if landscape.flat:
         return {"skewness": CONSTANT_Y, "kurtosis": CONSTANT_Y, "number_of_peaks": 1}

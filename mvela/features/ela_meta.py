@@ -1,6 +1,5 @@
 """Linear and quadratic meta-models (Mersmann et al. 2011): how simple is the landscape?"""
 
-from collections.abc import Collection
 from contextlib import nullcontext
 
 import numpy as np
@@ -18,12 +17,12 @@ _LINEAR = tuple(
 COST = "O(n d⁴ + d⁶)"
 _FIT = "Adjusted R² of a"
 FEATURES = (
-    Family("lin_simple.adj_r2", f"{_FIT} plane.", "affine", "affine"),
+    Family("lin_simple.adj_r2", f"{_FIT} plane."),
     Family("lin_simple.intercept", "The plane's intercept.", "none", "none"),
     Family("lin_simple.coef.{min,max}", "{0} of the plane's absolute slopes.", "shift", "shift"),
     Family("lin_simple.coef.max_by_min", "Largest over smallest of them.", "affine", "uniform"),
-    Family("lin_w_interact.adj_r2", f"{_FIT} plane with products of pairs.", "affine", "affine"),
-    Family("quad_simple.adj_r2", f"{_FIT} plane with squares.", "affine", "affine"),
+    Family("lin_w_interact.adj_r2", f"{_FIT} plane with products of pairs."),
+    Family("quad_simple.adj_r2", f"{_FIT} plane with squares."),
     Family(
         "quad_simple.cond",
         "Largest over smallest absolute coefficient of the squares.",
@@ -33,24 +32,22 @@ FEATURES = (
     Family(
         "quad_w_interact.adj_r2",
         f"{_FIT} model with all products of linear and square terms, up to x²z².",
-        "affine",
-        "affine",
     ),
-    Family("quad_full.adj_r2", f"{_FIT} full second-order model.", "affine", "affine"),
+    Family("quad_full.adj_r2", f"{_FIT} full second-order model."),
 )
 OPTIONS: dict[str, Option] = {}
 _THREADED_OPERATIONS = 1e10  # from this many in the largest fit, more threads pay
 _TOO_FEW = "the model has as many free terms as there are rows"
 
 
-def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     rows, columns = landscape.X.shape
     small = rows * min(2 * columns**2, rows) ** 2 < _THREADED_OPERATIONS
     with one_blas_thread() if small else nullcontext():
         return _fit_models(landscape, wanted)
 
 
-def _fit_models(landscape: Landscape, wanted: Collection[str]) -> Values:
+def _fit_models(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     y = landscape.y
     if landscape.flat:
         level = dict(zip(_LINEAR, (y[0], 0.0, 0.0), strict=False)) if len(y) > 1 else {}
@@ -63,10 +60,10 @@ def _fit_models(landscape: Landscape, wanted: Collection[str]) -> Values:
     columns -= means[:, None]
     basis = polynomials.Basis.of(columns)
 
-    linear = regress(columns, z)
-    values: Values = {"lin_simple.adj_r2": adjusted_r2(linear.fit, len(z))}
-    if linear.fit.rank < len(z):
-        slopes = linear.slopes * ((y.max() - y.min()) / (z.max() - z.min()))
+    fit, slopes = regress(columns, z)
+    values: Values = {"lin_simple.adj_r2": adjusted_r2(fit, len(z))}
+    if fit.rank < len(z):
+        slopes = slopes * ((y.max() - y.min()) / (z.max() - z.min()))
         sizes = np.sort(np.abs(slopes))
         least, most = sizes[0], sizes[-1]
         summary = y.mean() - slopes @ means, least, most, ratio(most, least, "a slope is 0")

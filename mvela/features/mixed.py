@@ -1,7 +1,5 @@
 """Mixed, conditional spaces: what do hierarchy and categories explain, and what is noise?"""
 
-from collections.abc import Collection
-
 import numpy as np
 from scipy.stats import rankdata
 
@@ -31,12 +29,12 @@ _BY_MODEL = {
 }
 FEATURES = (
     *(Family(name, meaning, "monotone", "affine") for name, meaning in _BY_RANK.items()),
-    *(Family(name, meaning, "affine", "affine") for name, meaning in _BY_MODEL.items()),
+    *(Family(name, meaning) for name, meaning in _BY_MODEL.items()),
 )
 OPTIONS: dict = {}
 
 
-def compute(landscape: Landscape, wanted: Collection[str]) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...]) -> Values:
     (positions, levels, depths, failures), y = landscape.structure, landscape.y
     active, ranks = ~np.isnan(positions), rankdata(y)
     deepest = (active * depths).max(axis=1, initial=0)

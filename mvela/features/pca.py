@@ -1,7 +1,5 @@
 """Principal components: in how many directions do the rows, and y with them, spread?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.declarations import SHARE, Family, Option
@@ -18,14 +16,14 @@ FEATURES = tuple(
         Family(f"{name}.cov_x", f"{what} covariance of X.", "monotone", "uniform"),
         Family(f"{name}.cor_x", f"{what} correlation of X.", "monotone", "affine"),
         Family(f"{name}.cov_init", f"{what} covariance of X and y.", "shift", "shift"),
-        Family(f"{name}.cor_init", f"{what} correlation of X and y.", "affine", "affine"),
+        Family(f"{name}.cor_init", f"{what} correlation of X and y."),
     )
 )
 OPTIONS = {"share": Option(0.9, "Of the variance, for `expl_var` to reach.", SHARE)}
 _ROUNDING = 1e-12
 
 
-def compute(landscape: Landscape, wanted: Collection[str], share: float) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], share: float) -> Values:
     varying = np.append(landscape.varying, not landscape.flat)
     columns = np.vstack([landscape.columns, landscape.y])[varying]
     columns -= columns.mean(axis=1)[:, None]

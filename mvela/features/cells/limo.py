@@ -1,7 +1,5 @@
 """Linear models in cells: how much does the slope change from cell to cell?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.cells.grid import BLOCKS, Blocks, Grid, grid_of
@@ -19,7 +17,7 @@ FEATURES = (
     Family("avg_length", "Length of the mean of the cells' slope vectors.", "shift", "shift"),
     Family("avg_length_norm", "Length of the mean of their directions.", "affine", "uniform"),
     Family("length_{mean,sd}", "{0} of the slope vectors' lengths.", "shift", "shift"),
-    Family("cor", f"{_COR} the slopes.", "affine", "affine"),
+    Family("cor", f"{_COR} the slopes."),
     Family("cor_norm", f"{_COR} the directions.", "affine", "uniform"),
     Family(
         "ratio_{mean,sd}",
@@ -36,7 +34,7 @@ OPTIONS = {"blocks": BLOCKS}
 _ROUNDING = 1e-9
 
 
-def compute(landscape: Landscape, wanted: Collection[str], blocks: Blocks) -> Values:
+def compute(landscape: Landscape, wanted: tuple[str, ...], blocks: Blocks) -> Values:
     grid = grid_of(landscape, blocks)
     if landscape.flat:
         raise Undefined(CONSTANT_Y)
@@ -70,9 +68,9 @@ def _slopes(grid: Grid, z: np.ndarray) -> np.ndarray:
     for rows in grid.rows_of((grid.counts > max(d, 1)) & varies[:, used].all(axis=1) & (d > 0)):
         points, heights = X[rows], z[rows]
         centred = points - points.sum(axis=0) / len(rows)
-        plane = regress(centred.T, heights - heights.sum() / len(rows))
-        if plane.fit.rank > d:
-            slopes.append(plane.slopes)
+        fit, plane = regress(centred.T, heights - heights.sum() / len(rows))
+        if fit.rank > d:
+            slopes.append(plane)
     if not slopes:
         raise Undefined("no cell has enough rows to fix a plane")
     return np.array(slopes)

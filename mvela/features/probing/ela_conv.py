@@ -1,7 +1,5 @@
 """Convexity (Mersmann et al. 2011): does the objective sag between two rows?"""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.declarations import SHARE, Family, Option, whole
@@ -11,8 +9,8 @@ from mvela.features.result import Undefined, Values
 COST = "1,000 evaluations"
 _BLENDS = "Share of the random blends of two rows whose value is"
 FEATURES = (
-    Family("conv_prob", f"{_BLENDS} below the blend of their y.", "affine", "affine"),
-    Family("lin_prob", f"{_BLENDS} the blend of their y.", "affine", "affine"),
+    Family("conv_prob", f"{_BLENDS} below the blend of their y."),
+    Family("lin_prob", f"{_BLENDS} the blend of their y."),
     Family("lin_dev_orig", "Mean of the value less the blend of y.", "shift", "affine"),
     Family("lin_dev_abs", "Mean of that difference's size.", "shift", "affine"),
 )
@@ -23,7 +21,7 @@ OPTIONS = {
 _ROUNDING = 16 * np.finfo(float).eps
 
 
-def compute(probe: Probe, wanted: Collection[str], pairs: int, threshold: float) -> Values:
+def compute(probe: Probe, wanted: tuple[str, ...], pairs: int, threshold: float) -> Values:
     if len(probe.rows) < 2:
         raise Undefined("needs 2 distinct rows")
     X, y = probe.rows, probe.row_values

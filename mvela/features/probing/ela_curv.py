@@ -1,7 +1,5 @@
 """Curvature (Mersmann et al. 2011): gradients and Hessians at the rows, by finite differences."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from mvela.features.declarations import Family, Option, between, whole
@@ -14,21 +12,21 @@ _STATISTICS = ("min", "lq", "mean", "med", "uq", "max", "sd")
 _ALL = f"{{{','.join(_STATISTICS)}}}"
 FEATURES = (
     Family(f"grad_norm.{_ALL}", "{0} of the gradient's length.", "shift", "shift"),
-    Family("grad_norm.nas", "Share of the rows without a gradient.", "affine", "affine"),
+    Family("grad_norm.nas", "Share of the rows without a gradient."),
     Family(
         f"grad_scale.{_ALL}",
         "{0} of the gradient's largest absolute component over its smallest.",
         "affine",
         "uniform",
     ),
-    Family("grad_scale.nas", "Share of the rows without that ratio.", "affine", "affine"),
+    Family("grad_scale.nas", "Share of the rows without that ratio."),
     Family(
         f"hessian_cond.{_ALL}",
         "{0} of the Hessian's largest absolute eigenvalue over its smallest.",
         "affine",
         "uniform",
     ),
-    Family("hessian_cond.nas", "Share of the rows without that ratio.", "affine", "affine"),
+    Family("hessian_cond.nas", "Share of the rows without that ratio."),
 )
 OPTIONS = {
     "rows": Option(100, "The most rows to differentiate at, for each variable.", whole(1)),
@@ -38,7 +36,7 @@ _ROUNDING = 8 * np.finfo(float).eps
 _BATCH_CELLS = 1 << 20
 
 
-def compute(probe: Probe, wanted: Collection[str], rows: int, step: float) -> Values:
+def compute(probe: Probe, wanted: tuple[str, ...], rows: int, step: float) -> Values:
     d = probe.dimension
     with_hessian = any(name.startswith("hessian_cond") for name in wanted)
     axes, (j, k) = np.eye(d), np.triu_indices(d, 1)

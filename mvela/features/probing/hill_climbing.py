@@ -1,12 +1,10 @@
 """Hill climbing (Abell et al. 2013): how far apart do searches from random starts end?"""
 
-from collections.abc import Collection
-
 from scipy.spatial.distance import cdist, pdist
 
 from mvela.features.declarations import Family, Option, whole
 from mvela.features.probing.probe import Probe
-from mvela.features.probing.search import CALLS, TOLERANCE, search_within_cap
+from mvela.features.probing.search import SEARCH_OPTIONS, search_within_cap
 from mvela.features.result import Undefined, Values
 from mvela.features.summaries import summarise
 
@@ -27,13 +25,12 @@ FEATURES = (
 )
 OPTIONS = {
     "searches": Option(100, "The number of searches.", whole(2, 5000)),
-    "calls": CALLS,
-    "tolerance": TOLERANCE,
+    **SEARCH_OPTIONS,
 }
 
 
 def compute(
-    probe: Probe, wanted: Collection[str], searches: int, calls: int, tolerance: float
+    probe: Probe, wanted: tuple[str, ...], searches: int, calls: int, tolerance: float
 ) -> Values:
     ends = search_within_cap(probe, probe.rng.random((searches, probe.dimension)), calls)
     if len(ends.values) < 2:

@@ -4,39 +4,34 @@ A search also ends on a level step, in a narrow valley or when its calls run out
 counts each such end as an optimum. Here none of them counts.
 """
 
-from collections.abc import Collection
-
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from mvela.features.declarations import Family, Option, whole
 from mvela.features.probing.probe import Probe
-from mvela.features.probing.search import CALLS, TOLERANCE, Ends, search_within_cap
+from mvela.features.probing.search import SEARCH_OPTIONS, Ends, search_within_cap
 from mvela.features.result import Values
 
 COST = "50 local searches, and 18 evaluations after each"
 FEATURES = (
-    Family("optima.abs", "Number of optima: the best end, and those cut off.", "affine", "affine"),
-    Family("optima.rel", "Optima found for each search.", "affine", "affine"),
+    Family("optima.abs", "Number of optima: the best end, and those cut off."),
+    Family("optima.rel", "Optima found for each search."),
     Family(
         "depth",
         "Their mean height over the best, as a share of the drop from the median start.",
-        "affine",
-        "affine",
     ),
-    Family("level_share", "Share of the searches that never left their start.", "affine", "affine"),
+    Family("level_share", "Share of the searches that never left their start."),
 )
 OPTIONS = {
     "searches": Option(50, "The number of searches.", whole(2, 5000)),
-    "calls": CALLS,
-    "tolerance": TOLERANCE,
+    **SEARCH_OPTIONS,
 }
 _NEIGHBOURS = 3
 _STEPS = np.array([0.001, 0.02, 0.1, 0.3, 0.6, 0.9])  # of the way to a better end
 
 
 def compute(
-    probe: Probe, wanted: Collection[str], searches: int, calls: int, tolerance: float
+    probe: Probe, wanted: tuple[str, ...], searches: int, calls: int, tolerance: float
 ) -> Values:
     starts = probe.rng.random((searches, probe.dimension))
     kept_back = min(searches * _NEIGHBOURS * len(_STEPS), probe.left // 3)

@@ -1,7 +1,6 @@
 """Local optima networks (Adair, Ochoa and Malan 2019): where does basin hopping lead?"""
 
 import math
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,7 @@ from mvela.features.declarations import NUMBER, SHARE, Family, Option, between, 
 from mvela.features.probing.clusters import components, link, lowest_of
 from mvela.features.probing.probe import Probe
 from mvela.features.probing.search import (
-    CALLS,
-    TOLERANCE,
+    SEARCH_OPTIONS,
     Ends,
     descend,
     search_within_cap,
@@ -21,25 +19,22 @@ from mvela.features.result import Values, ratio
 
 COST = "100,000 local searches"
 FEATURES = (
-    Family("n_optima", "Optima met, with linked equal ones as one.", "affine", "affine"),
-    Family("neutral_nodes_proportion", "Share of them that were so merged.", "affine", "affine"),
-    Family("n_funnels", "Number of sinks: optima that no hop left.", "affine", "affine"),
+    Family("n_optima", "Optima met, with linked equal ones as one."),
+    Family("neutral_nodes_proportion", "Share of them that were so merged."),
+    Family("n_funnels", "Number of sinks: optima that no hop left."),
     Family(
         "global_funnel_strength_norm",
         "Share of the hops into sinks that enter a best one.",
-        "affine",
-        "affine",
     ),
 )
 OPTIONS = {
     "runs": Option(100, "Of basin hopping, each from a random start.", whole(1, 1000)),
     "hops": Option(1000, "In each run. Under a cap, runs and hops shrink alike.", whole(1)),
     "step": Option(0.2, "A hop's first reach, as a share of the box's width.", SHARE),
-    "calls": CALLS,
+    **SEARCH_OPTIONS,
     "radius": Option(
         1e-3, "Ends within this share of the width on every axis are one.", between(1e-9, 1)
     ),
-    "tolerance": TOLERANCE,
     "optimum": Option(None, "The known best value; by default the best one found.", NUMBER),
 }
 _ADAPT_EVERY = 50  # hops; the reach then changes towards accepting half of them
@@ -56,7 +51,7 @@ class Network(NamedTuple):
 
 def compute(
     probe: Probe,
-    wanted: Collection[str],
+    wanted: tuple[str, ...],
     runs: int,
     hops: int,
     step: float,
