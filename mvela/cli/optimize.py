@@ -93,7 +93,7 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
 @_run_options(budget=60, seed=0)
 def demo(**options: Any) -> None:
     """Tune a scikit-learn pipeline on the digits data, offline."""
-    preload("mvela.optimizer")
+    preload("mvela.optimizer.run")
     _run(mvela.benchmarks.demo(), **options)
 
 
@@ -138,7 +138,7 @@ def optimize(
     reading = {name: options.pop(name) for name in _READING}
     if not (warm_start or earlier) and any(value is not None for value in reading.values()):
         raise click.UsageError(f"--{', --'.join(_READING)} are for --warm-start and --earlier.")
-    preload("mvela.optimizer", "mvela.readers")
+    preload("mvela.optimizer.run", "mvela.readers")
     if ":" in problem:
         if instance or target or data:
             raise click.UsageError("--instance, --target and --data are for YAHPO scenarios.")
