@@ -13,7 +13,7 @@ from mvela.core.space import Choice, Layout
 from mvela.core.space.encoding import points_and_faults
 from mvela.core.text import counted, listing
 from mvela.core.trials import FAILED, FINISHED, PRUNED, Trial, fail_trial
-from mvela.readers.inference import SWITCH, infer_space
+from mvela.readers.inference import INFINITE, SWITCH, infer_space, mark_infinities
 from mvela.readers.runs import Log, Request, argument, check_size, choose, find, key, quoted
 
 REPEATS = "averaged with a run of the same setting"
@@ -167,6 +167,8 @@ def _at_one_fidelity(log: Log, runs: list[Trial], wanted: float | str | None) ->
 def _placed(log: Log, runs: list[Trial], layout: Layout) -> tuple[list[Trial], np.ndarray]:
     """Return the runs that lie in the space, and their points. Only failed ones may lie outside."""
     seen = {name for run in runs for name in run.config}
+    unseen = set(layout.names) - seen
+    mark_infinities(runs, [name for name in seen if INFINITE.format(name) in unseen])
     for parameter in layout.parameters:
         name, switch = parameter.name, SWITCH.format(parameter.name)
         choices = parameter.choices if isinstance(parameter, Choice) else []

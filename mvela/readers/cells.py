@@ -1,24 +1,36 @@
 """From a table's cells to values: numbers in either notation, truth values, None and text."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from mvela.core.space.typed_numbers import TypedFloat, TypedInt, twins_in, typed
 from mvela.core.text import NUMBER, unguarded
 
 BLANK = ""
 FEW_LEVELS = 12  # a column with more distinct numbers is a range, not a list of choices
 
+_NUMBER_TYPES = frozenset((int, float, TypedInt, TypedFloat))
+_PLAIN_TYPES = _NUMBER_TYPES | {bool, str, type(None)}
 _VOTERS = 500  # cells of each column, on the decimal mark
 _TYPOGRAPHY = str.maketrans("\u2212", "-", "\xa0\u202f")  # minus, and spaces between thousands
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z]+(/0)?[!?]")
 _WORDS = {"true": True, "false": False, "null": None, "nan": BLANK, "<na>": BLANK}
-_GAPS_AMONG_NUMBERS = {"na", "n/a", "#n/a", "-", "--", "\u2013", "\u2014", "?"}
+# What these words mean in a column that has no others.
+_AMONG_NUMBERS: dict[str, Any] = {
+    **dict.fromkeys(("na", "n/a", "#n/a", "-", "--", "\u2013", "\u2014", "?"), BLANK),
+    **dict.fromkeys(("inf", "+inf", "infinity", "\u221e"), math.inf),
+    **dict.fromkeys(("-inf", "-infinity", "-\u221e"), -math.inf),
+}
+_COUNT_OR_SHARE = re.compile(
+    r"param[_ ].+|(.*[_./:])?(max_(features|samples)|(min|max)_df)", re.IGNORECASE
+)
 _INTEGER = re.compile(r"[+-]?\d{1,18}", re.ASCII)
 _PLAIN_NUMBER = re.compile(f"({NUMBER.pattern})?", re.ASCII)
 _COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
@@ -33,17 +45,18 @@ def looks_numeric(text: str) -> bool:
 
 
 def is_number(value: Any) -> bool:
-    return type(value) in (int, float)
+    return type(value) in _NUMBER_TYPES
 
 
 def plain(value: Any) -> Any:
     """Return a hashable Python value; an object such as an estimator becomes its text."""
+    if type(value) in _PLAIN_TYPES:
+        return BLANK if value != value else value
     if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
+        value = value.tolist()  # which leaves a long double as it is
+        return float(value) if isinstance(value, np.floating) else plain(value)
     if isinstance(value, list | tuple):
         return tuple(map(plain, value))
-    if value is None or type(value) in (bool, int, float, str):
-        return BLANK if value != value else value
     return float(value) if isinstance(value, Real) else str(value)
 
 
@@ -68,10 +81,47 @@ def parse_column(
     name: str, cells: list[Any], labels: list[str], mark: str | None, literal: Collection[str] = ()
 ) -> list[Any]:
     """Return the values of a column. Text that is in `literal` stays as it is."""
-    is_text = all(isinstance(cell, str) for cell in cells)
-    if is_text and mark != "," and not literal and all(map(_PLAIN_NUMBER.fullmatch, cells)):
-        return [cell and _number(cell) for cell in cells]  # the usual case, several times faster
-    texts = {cell: unguarded(cell.strip()) for cell in cells if isinstance(cell, str)}
+    try:
+        distinct: Collection[Any] = dict.fromkeys(cells)
+    except TypeError:  # a DataFrame's cell may hold a list
+        distinct = cells
+    texts = [cell for cell in distinct if isinstance(cell, str)]
+    if mark != "," and not literal and all(map(_PLAIN_NUMBER.fullmatch, texts)):
+        parsed = {text: text and _number(text) for text in texts}  # the usual case, and quicker
+    else:
+        parsed = _parse_texts(name, texts, mark, literal, lambda text: labels[cells.index(text)])
+    if len(texts) == len(distinct):
+        values, levels = list(map(parsed.__getitem__, cells)), list(parsed.values())
+    else:
+        values = levels = [parsed[cell] if isinstance(cell, str) else plain(cell) for cell in cells]
+    if _has_count_and_share(name, levels):
+        return [typed(value, (1,)) for value in values]
+    return values
+
+
+def _has_count_and_share(name: str, levels: list[Any]) -> bool:
+    """Whether 1 and 1.0 both occur and differ, as one feature and all features do.
+
+    They do not if the column's other integers are also written as floats. Otherwise it takes a
+    sign that the types were kept: scikit-learn's name for the column, or text among its values.
+    """
+    if levels.count(1) < 2 or 1 not in twins_in(levels):
+        return False
+    if any(type(level) is float and level > 1 and level.is_integer() for level in levels):
+        return False
+    has_text = any(isinstance(level, str) and level for level in levels)
+    return has_text or bool(_COUNT_OR_SHARE.fullmatch(name))
+
+
+def _parse_texts(
+    name: str,
+    cells: list[str],
+    mark: str | None,
+    literal: Collection[str],
+    label_of: Callable[[str], str],
+) -> dict[str, Any]:
+    """Return the value of each different text in a column."""
+    texts = {cell: unguarded(cell.strip()) for cell in cells}
     kept = {cell: text for cell, text in texts.items() if text in literal}
     texts = {cell: text for cell, text in texts.items() if cell not in kept}
     commas = _has_decimal_commas(texts.values(), mark)
@@ -79,15 +129,15 @@ def parse_column(
         foreign = "." if mark == "," else "" if commas is not None else ","
         if foreign and foreign in text and _THOUSANDS.fullmatch(text):
             raise ValueError(
-                f"{labels[cells.index(cell)]}, column {name!r}: the mark in {text!r} may set off "
+                f"{label_of(cell)}, column {name!r}: the mark in {text!r} may set off "
                 "decimals or thousands; save the numbers without grouping."
             )
     values = {cell: _parse(text, bool(commas)) for cell, text in texts.items()}
     words = {value for value in values.values() if isinstance(value, str) and value}
-    if {word.casefold() for word in words} <= _GAPS_AMONG_NUMBERS:
-        values = {cell: BLANK if value in words else value for cell, value in values.items()}
-    values |= kept
-    return [values[cell] if isinstance(cell, str) else plain(cell) for cell in cells]
+    meanings = {word: _AMONG_NUMBERS.get(word.casefold()) for word in words}
+    if None not in meanings.values():
+        values = {cell: meanings.get(value, value) for cell, value in values.items()}
+    return values | kept
 
 
 def check_numbers(name: str, values: list[Any], labels: list[str]) -> None:

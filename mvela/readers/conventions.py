@@ -113,6 +113,12 @@ def restore_none(table: Table, parameters: dict[str, str]) -> None:
                 None if entry in text and str(cell).strip() == BLANK else cell
                 for cell, text in zip(table.columns[column], texts, strict=True)
             ]
+            # Likewise, a column of numbers shows 1.0 for both 1 and 1.0.
+            pattern = re.compile(re.escape(f"{name!r}: ".casefold()) + r"(1|1\.0)[,}]")
+            ones = list(map(pattern.search, texts))
+            if len({one[1] for one in ones if one}) > 1:
+                cells = zip(table.columns[column], ones, strict=True)
+                table.columns[column] = [one[1] if one else cell for cell, one in cells]
 
 
 def _record(cell: Any, place: str) -> dict[Any, Any]:

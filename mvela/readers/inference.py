@@ -1,14 +1,14 @@
 """A space for runs that came without one."""
 
-from collections import defaultdict
-from functools import cache
+import math
+from collections.abc import Iterable
 from typing import Any
 
 import ConfigSpace as cs
 import numpy as np
-from ConfigSpace.hyperparameters import Hyperparameter
 
-from mvela.core.space.parameters import parameter_from
+from mvela.core.space.encoding import columns_of, encode_values
+from mvela.core.space.parameters import Choice, parameter_from
 from mvela.core.text import counted
 from mvela.core.trials import FINISHED, Trial
 from mvela.readers.cells import FEW_LEVELS, is_number
@@ -18,6 +18,7 @@ from mvela.readers.ranges import declared_parameter, inferred_parameter
 from mvela.readers.runs import Log
 
 SWITCH = "{} is set"  # the name of a parent that stands in for an unknown one
+INFINITE = "{} is infinite"
 
 
 def infer_space(log: Log) -> cs.ConfigurationSpace:
@@ -26,35 +27,29 @@ def infer_space(log: Log) -> cs.ConfigurationSpace:
     The other runs widen its ranges and can show branches that never finish, but they may also
     have stopped before all their parameters were drawn.
     """
-    shared = {name for run in log.runs if run.state == FINISHED for name in run.config}
+    shared = set().union(*(run.config for run in log.runs if run.state == FINISHED))
     runs = [run for run in log.runs if not shared.isdisjoint(run.config)]
-    finished = np.flatnonzero([run.state == FINISHED for run in runs])
-    values: dict[str, list[Any]] = defaultdict(list)
-    for run in runs:
-        for name, value in run.config.items():
-            values[name].append(value)
-    columns = {name: _column(_parameter(log, name, values[name]), runs) for name in sorted(values)}
+    finished = np.array([run.state == FINISHED for run in runs])
+    cells = _cells(log, runs)
+    columns = {name: _column(log, name, *cells[name], len(runs)) for name in sorted(cells)}
 
     conditions = []
     settled: list[Parent] = []
     # Taking the commonest first puts parents before their children, and rules out cycles.
-    for name in sorted(
-        columns, key=lambda name: (-len(values[name]), columns[name].parameter.size)
-    ):
+    for name in sorted(columns, key=lambda n: (-len(cells[n][0]), columns[n].parameter.size)):
         column = columns[name]
-        found = find_condition(column, settled, np.arange(len(runs)))
-        if not found and len(finished) < len(runs):
+        found = find_condition(column, settled, np.ones_like(finished))
+        if not found and not finished.all():
             found = find_condition(column, settled, finished)
-        blanks = int((~column.present[finished]).sum())
+        blanks = int((finished & ~column.present).sum())
         if found:
             conditions.append(found)
-        elif name not in shared:
+        elif not (finished & column.present).any():
             continue
-        elif blanks and _takes_none(log, values[name]):
+        elif blanks and _takes_none(log, cells[name][1]):
             log.notes.append(f"{_unexplained(name, blanks)}, so a blank counts as the choice None.")
-            for run in runs:
-                run.config.setdefault(name, None)
-            column = _column(_parameter(log, name, [*values[name], None]), runs)
+            values = [run.config.setdefault(name, None) for run in runs]
+            column = _column(log, name, np.arange(len(runs)), values, len(runs))
         elif blanks:
             switch = cs.Categorical(SWITCH.format(name), [False, True])
             log.notes.append(f"{_unexplained(name, blanks)}, so {switch.name!r} was added.")
@@ -64,17 +59,47 @@ def infer_space(log: Log) -> cs.ConfigurationSpace:
     return space_from_parts([column.parameter.source for column in settled], conditions)
 
 
-def _parameter(log: Log, name: str, values: list[Any]) -> Hyperparameter:
+def mark_infinities(runs: list[Trial], names: Iterable[str]) -> None:
+    """No range holds infinity, so for these parameters a parent says where it stood."""
+    for name in names:
+        for config in (run.config for run in runs if name in run.config):
+            config[INFINITE.format(name)] = is_infinite = config[name] in (math.inf, -math.inf)
+            if is_infinite:
+                del config[name]
+
+
+def _cells(log: Log, runs: list[Trial]) -> dict[str, tuple[np.ndarray, list[Any]]]:
+    """For each parameter, the rows that have it and its values there."""
+    cells = columns_of([run.config for run in runs])
+    names = [
+        name
+        for name, (_, values) in cells.items()
+        if name not in log.declared and _is_range_with_infinity(values)
+    ]
+    if not names:
+        return cells
+    for name in names:
+        log.notes.append(f"No range holds infinity, so {INFINITE.format(name)!r} was added.")
+    mark_infinities(runs, names)
+    return columns_of([run.config for run in runs])
+
+
+def _is_range_with_infinity(values: list[Any]) -> bool:
+    levels = set(values)
+    has_one_infinity = (math.inf in levels) != (-math.inf in levels)
+    return has_one_infinity and len(levels) > FEW_LEVELS and all(map(is_number, levels))
+
+
+def _column(log: Log, name: str, rows: np.ndarray, values: list[Any], length: int) -> Parent:
     if name in log.declared:
-        return declared_parameter(name, log.declared[name], values, log.notes)
-    return inferred_parameter(name, values, log.notes)
-
-
-def _column(source: Hyperparameter, runs: list[Trial]) -> Parent:
-    parameter = parameter_from(source)
-    encode, name = cache(parameter.encode), parameter.name
-    codes = [encode(run.config[name]) if name in run.config else np.nan for run in runs]
-    return Parent(parameter, np.array(codes))
+        parameter = parameter_from(declared_parameter(name, log.declared[name], values, log.notes))
+    else:
+        parameter = parameter_from(inferred_parameter(name, values, log.notes))
+    codes = np.full(length, np.nan)
+    codes[rows] = encode_values(parameter, values)
+    if isinstance(parameter, Choice) and None in parameter.choices:  # which is no blank here
+        codes[rows[np.isnan(codes[rows])]] = parameter.encode(None)
+    return Parent(parameter, codes)
 
 
 def _takes_none(log: Log, values: list[Any]) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from itertools import chain
 from typing import Any
 
@@ -22,17 +21,18 @@ _EXACT_INTEGERS = 2**53
 
 
 def inferred_parameter(name: str, values: list[Any], notes: list[str]) -> Hyperparameter:
-    # Tables write the integers of a column with blanks as floats.
-    levels = [int(v) if _is_whole(v) else v for v in Counter(values)]
-    if not all(is_number(level) and abs(level) <= MAX_BOUND for level in levels):
+    levels = _with_integers_restored(list(dict.fromkeys(values)))
+    if not all(type(x) in (int, float) and (abs(x) <= MAX_BOUND or math.isinf(x)) for x in levels):
         if sum(map(is_number, levels)) > FEW_LEVELS:
             notes.append(f"{name!r} mixes numbers with other values, so each counts as a choice.")
         return _choices(name, sorted(levels, key=_sort_key))
     levels.sort()
+    if math.isinf(levels[0]) or math.isinf(levels[-1]):
+        return _choices(name, levels, ordered=True)
     low, high, whole = levels[0], levels[-1], all(map(_is_whole, levels))
     consecutive = whole and high - low + 1 == len(levels)
     if len(levels) <= min(FEW_LEVELS, len(values) / 2) and not consecutive:
-        return _choices(name, levels if whole else list(map(float, levels)), ordered=True)
+        return _choices(name, list(map(int if whole else float, levels)), ordered=True)
     return _number(name, low, high, whole, _looks_logarithmic(name, np.array(values, float)), notes)
 
 
@@ -76,6 +76,17 @@ def steps_between(
 def _on_grid(value: float, whole: bool) -> float:
     """Remove the rounding error that adding up steps leaves."""
     return round(value) if whole else float(f"{round(value, 15):.12g}")
+
+
+def _with_integers_restored(levels: list[Any]) -> list[Any]:
+    """Tables write the integers of a column with blanks as floats, such as 64.0.
+
+    But 1.0 as the only such number among other choices is a share, which 1 would not be.
+    """
+    written = [level for level in levels if type(level) is float and _is_whole(level)]
+    if written in ([], [1.0]):
+        return levels
+    return [int(x) if type(x) is float and _is_whole(x) else x for x in levels]
 
 
 def _is_whole(value: Any) -> bool:

@@ -3,23 +3,21 @@
 import csv
 import warnings
 import zipfile
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from mvela.core.text import counted, unguarded
+from mvela.core.text import unguarded
 from mvela.readers.cells import looks_numeric
+from mvela.readers.rows import TOP_ROWS, Row, find_table, header_index, within_limits
 from mvela.readers.runs import check_size, choose
 
 UNNAMED = "Unnamed: "  # as pandas calls a column without a name
 _SEPARATORS = "\t;,|"
-_TOP_ROWS = 40  # the header is among these
 _LAST_SHEET_ROW = 2**20
-_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 @dataclass
@@ -31,13 +29,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
 
-class _Row(NamedTuple):
-    number: int
-    cells: list[Any]
-
-
 def table_from_text(path: Path) -> Table:
-    def rows(separator: str, strict: bool) -> Iterator[_Row]:
+    def rows(separator: str, strict: bool) -> Iterator[Row]:
         with path.open(encoding="utf-8-sig", newline="") as file:
             reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
             start = 1
@@ -45,16 +38,16 @@ def table_from_text(path: Path) -> Table:
                 for cells in reader:
                     if strict and reader.line_num > start:
                         _check_quotes(cells, separator, start)
-                    if any(cell.strip() for cell in cells):
-                        yield _Row(start, cells)
+                    if any(map(str.strip, cells)):
+                        yield Row(start, cells)
                     start = reader.line_num + 1
             except csv.Error as error:
                 if strict:
                     raise ValueError(f"line {start} has a quote left open ({error}).") from None
 
     def fit(separator: str) -> tuple[int, int]:
-        top = list(islice(rows(separator, strict=False), _TOP_ROWS))
-        names = top[_header_index(top)].cells if top else []
+        top = list(islice(rows(separator, strict=False), TOP_ROWS))
+        names = top[header_index(top)].cells if top else []
         if len(names) < 2 or looks_numeric(names[-1]):
             return 0, len(names)
         return 1 + sum(len(row.cells) >= len(names) for row in top), len(names)
@@ -82,25 +75,25 @@ def table_from_workbook(path: Path, sheet: str | None) -> Table:
         # Parsing is slow, so first count the rows that end in a value.
         sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
         counts = [archive.read(name).count(b"</c></row>") for name in sheets]
-        check_size(min(filter(None, counts), default=0) - _TOP_ROWS)
+        check_size(min(filter(None, counts), default=0) - TOP_ROWS)
 
-    def rows(worksheet: Any) -> Iterator[_Row]:
+    def rows(worksheet: Any) -> Iterator[Row]:
         worksheet.reset_dimensions()  # some programs store wrong ones
         for number, cells in enumerate(worksheet.iter_rows(values_only=True), start=1):
             if number > _LAST_SHEET_ROW:  # openpyxl fills any gap with empty rows
                 raise ValueError(f"it has a row beyond a sheet's last, {_LAST_SHEET_ROW:,}.")
             if any(cell is not None and str(cell).strip() for cell in cells):
-                yield _Row(number, ["" if cell is None else cell for cell in cells])
+                yield Row(number, ["" if cell is None else cell for cell in cells])
 
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which hold no trials
         with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
             filled = [each.title for each in book.worksheets if any(islice(rows(each), 1, 2))]
-            found = _within_limits(rows(book[choose("sheet", "study", sheet, filled)]))
+            found = within_limits(rows(book[choose("sheet", "study", sheet, filled)]))
     width = max(len(row.cells) for row in found)
-    check_size(len(found) - _TOP_ROWS, width)
+    check_size(len(found) - TOP_ROWS, width)
     return _table_from_rows(
-        (_Row(number, cells + [""] * (width - len(cells))) for number, cells in found), "row"
+        (Row(number, cells + [""] * (width - len(cells))) for number, cells in found), "row"
     )
 
 
@@ -132,69 +125,11 @@ def table_from_frame(frame: Any) -> Table:
     return Table(_named(names, columns), [f"row {index}" for index in frame.index])
 
 
-def _within_limits(rows: Iterable[_Row]) -> list[_Row]:
-    found = []
-    for row in rows:
-        found.append(row)
-        check_size(len(found) - _TOP_ROWS, len(row.cells))
-    return found
-
-
-def _header_index(top: list[_Row]) -> int:
-    """The header has the most words: a title has fewer cells, and a trial has a number."""
-    usual = Counter(len(row.cells) for row in top).most_common(1)[0][0]
-
-    def words(index: int) -> int:
-        cells = [str(cell) for cell in top[index].cells if str(cell).strip()]
-        numbers = sum(map(looks_numeric, cells))
-        return -1 if numbers and len(top[index].cells) != usual else len(cells) - numbers
-
-    return max(range(len(top)), key=words)
-
-
-def _table_from_rows(source: Iterable[_Row], unit: str) -> Table:
-    rows = _within_limits(source)
-    if not rows:
-        raise ValueError("it is empty.")
-    start = _header_index(rows[:_TOP_ROWS])
-    header = rows[start]
-    # Files that were joined end to end repeat their header.
-    body = [row for row in rows[start + 1 :] if row.cells != header.cells]
-    if not body:
-        raise ValueError(f"there are no trials below the header in {unit} {header.number}.")
-    check_size(len(body))
-    width = _common_width(header, body, unit)
-    columns = [[row.cells[index] for row in body] for index in range(width)]
-    _check_summary(columns, f"{unit} {body[-1].number}")
-    table = Table(_named(header.cells[:width], columns), [f"{unit} {row.number}" for row in body])
-    if start:
-        table.notes.append(f"Skipped {counted(start, unit)} of text above the header.")
-    return table
-
-
-def _common_width(header: _Row, body: list[_Row], unit: str) -> int:
-    """Refuse rows that may be shifted. Blank cells at the end of every row do no harm."""
-    width, widths = len(header.cells), {len(row.cells) for row in body}
-    if len(widths) == 1:
-        shared = min(width, *widths)
-        if not any(str(cell).strip() for row in (header, *body) for cell in row.cells[shared:]):
-            return shared
-    ragged = [row for row in body if len(row.cells) != width]
-    others = f" So do {len(ragged) - 1:,} more." if len(ragged) > 1 else ""
-    raise ValueError(
-        f"{unit} {ragged[0].number} has {counted(len(ragged[0].cells), 'cell')}, but the header in "
-        f"{unit} {header.number} has {width}.{others} Look for a missing cell, or for a separator "
-        "or decimal comma that needs quotes."
-    )
-
-
-def _check_summary(columns: list[list[Any]], label: str) -> None:
-    first = next(cells for cells in columns if str(cells[-1]).strip() or cells is columns[-1])
-    *others, last = (str(cell).strip().casefold().rstrip(":") for cell in first)
-    if last in _SUMMARIES and last not in others:
-        among_numbers = all(looks_numeric(cell) for cell in others if cell)
-        if among_numbers or "total" in last:
-            raise ValueError(f"{label} is a summary ({first[-1]!r}), not a trial; remove it.")
+def _table_from_rows(source: Iterable[Row], unit: str) -> Table:
+    header, body, notes = find_table(within_limits(source), unit)
+    cells, width = list(chain.from_iterable(row.cells for row in body)), len(body[0].cells)
+    columns = [cells[index::width] for index in range(len(header))]
+    return Table(_named(header, columns), [f"{unit} {row.number}" for row in body], notes)
 
 
 def _named(names: list[Any], columns: list[list[Any]]) -> dict[str, list[Any]]:

@@ -6,6 +6,7 @@ import zipfile
 
 import ConfigSpace as cs
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -63,6 +64,12 @@ SAVED = {
     "closing separators": CLEAN.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("linear,,3", "kernel,gamma,depth,loss\nlinear,,3"),
     "words for gaps": CLEAN.replace(",,", ",NA,").replace(",\n", ",nan\n"),
+    "repeated header in capitals": CLEAN.replace("linear,,3", "KERNEL,Gamma,depth,loss\nlinear,,3"),
+    "headings": CLEAN.replace("loss\n", "loss\nFirst tries,,,\n").replace(
+        "linear,,3", "More\nlinear,,3"
+    ),
+    "remark below": CLEAN + "\nExported by hand\n",
+    "settings above": "Author,Me\nSeed,3\n" + CLEAN,
     "mixed case": CLEAN.replace("rbf,1.25", "RBF,1.25").replace("loss", " LOSS"),
 }
 
@@ -113,6 +120,11 @@ def test_frames_parquet_and_workbooks(tmp_path):
         (GERMAN.replace(";7;", ";7.000;"), "line 4, column 'depth'.*decimals or thousands"),
         (CLEAN.replace(",7,", ',"7,000",'), "line 4, column 'depth'.*decimals or thousands"),
         (CLEAN.replace(",7,", ",#REF!,"), "line 4, column 'depth': '#REF!' is not a plain"),
+        (CLEAN + "\nC,loss,,\n1,0.5,,\n", "two tables, with their headers in line 1 and line 8"),
+        (CLEAN + "Forest,,,\ntrees,error,,\n1,0.5,,\n", "two tables.* line 1 and line 8"),
+        (CLEAN + "depth,kernel,gamma,loss\n3,rbf,1,0.5\n", "two tables.* line 1 and line 7"),
+        ("Linear\nC,loss\n1,0.1\n\n" + CLEAN, "two tables.* line 2 and line 5"),
+        ("C,error\n1,0.1\n\n" + CLEAN, "two tables.* line 1 and line 4"),
         (CLEAN + "Total,,,9\n", "line 7 is a summary"),
         (CLEAN.replace("depth", "gamma"), "two different columns are named 'gamma'"),
         (CLEAN.replace("loss", "cost"), "no column 'loss'; choose from 'kernel'"),
@@ -129,6 +141,48 @@ def test_frames_parquet_and_workbooks(tmp_path):
 def test_a_bad_table_is_named_with_the_cause(content, message, read):
     with pytest.raises(ValueError, match=f"trials.csv: .*{message}"):
         read(content)
+
+
+def test_a_workbook_with_sections_or_a_second_table(tmp_path):
+    def read_rows(rows):
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(tmp_path / "t.xlsx")
+        return mvela.read_trials(tmp_path / "t.xlsx", objective="score", maximize=True)
+
+    header, first, second = ["net", "rate", "score"], ["small", 0.1, 81], ["wide", 0.3, 86]
+    sample = read_rows([header, ["FIRST TRIES"], first, [], ["LONGER RUNS"], second])
+    assert sample.values.tolist() == [81, 86]
+    assert "'FIRST TRIES', 'LONGER RUNS'" in sample.source.notes[0]
+    with pytest.raises(ValueError, match="two tables, with their headers in row 2 and row 6"):
+        read_rows([["Linear"], ["C", "score"], [1, 95], [], ["Nets"], header, first, second])
+
+
+def test_a_failed_trial_with_one_cell_is_no_heading(read):
+    sample = read("kernel,gamma,loss\nrbf,0.5,1\nlinear,,\nlinear,,2\nrbf,0.25,3\n")
+    assert (len(sample), sample.failed.sum()) == (4, 1)
+    assert read("solver,loss\nsgd,1\nadam,\nlion,2\n").failed.tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("word", ["inf", "Infinity", "\u221e", "-inf"])
+def test_a_range_with_infinity_stays_numeric(word, read, tmp_path):
+    text = MANY.replace("\n7.5", f"\n{word}")
+    sample = read(text)
+    assert (len(sample), sample.space["x"].lower, sample.space["x"].upper) == (30, 0.5, 29.5)
+    assert sample.configs[6:8] == [{"x is infinite": False, "x": 6.5}, {"x is infinite": True}]
+    mvela.write_space(sample.space, tmp_path / "s.yaml")
+    assert read(text, space=tmp_path / "s.yaml").configs == sample.configs
+
+
+def test_infinity_is_the_last_of_a_few_levels_and_a_word_among_words(read):
+    sample = read("p,norm,loss\ninf,inf,1\n1,fro,2\n2,inf,3\n2,fro,inf\n")
+    assert (sample.space["p"].sequence, sample.space["norm"].choices) == (
+        (1, 2, np.inf),
+        ("fro", "inf"),
+    )
+    assert sample.failed.tolist() == [False, False, False, True]
+    assert "p = inf" in str(mvela.explain(sample))
 
 
 def test_a_row_outside_the_space_is_named_with_its_parameter(read):

@@ -2,12 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from mvela.core.space.layout import Layout
-from mvela.core.space.parameters import Choice, Parameter
+from mvela.core.space.parameters import Choice, Number, Parameter
+
+_FEW_VALUES = 8  # up to which encoding them singly is quicker than as an array
 
 
 def encode_config(layout: Layout, config: Mapping[str, Any]) -> np.ndarray:
@@ -53,29 +58,78 @@ def points_and_faults(
 ) -> tuple[np.ndarray, dict[int, str]]:
     """Return the points, and for each row outside the space the words that follow its name."""
     faults: dict[int, str] = {}
-    points = np.full((len(configs), len(layout.names)), np.nan)
-    masked = points.copy()
+    points = np.full((len(layout.names), len(configs)), np.nan).T  # with each column in one piece
+    masked = points.copy(order="F")
+    columns = columns_of(configs)
     for column, parameter in enumerate(layout.parameters):
-        active = np.broadcast_to(layout.is_active(column, masked), len(configs))
-        for row, (config, needed) in enumerate(zip(configs, active.tolist(), strict=True)):
+        codes, active = points[:, column], layout.is_active(column, masked)
+        if parameter.name in columns:
+            rows, values = columns[parameter.name]
+            codes[rows] = encode_values(parameter, values)
+        for row in np.flatnonzero(np.isnan(codes) & active).tolist():
             try:
-                points[row, column] = _encode(parameter, config, needed)
+                codes[row] = _encode_active(parameter, configs[row])
             except ValueError as error:
-                if needed:
-                    faults.setdefault(row, f", parameter {parameter.name!r}: {error}.")
-        masked[active, column] = points[active, column]
+                faults.setdefault(row, f", parameter {parameter.name!r}: {error}.")
+        np.copyto(masked[:, column], codes, where=active)
 
     for clause, source in zip(layout.forbidden, layout.space.forbidden_clauses, strict=True):
         for row in np.flatnonzero(clause.holds(masked.T)).tolist():
             faults.setdefault(row, f" is ruled out by the space: {source}.")
-    return points, faults
+    return np.ascontiguousarray(points), faults
 
 
-def _encode(parameter: Parameter, config: Mapping[str, Any], active: bool) -> float:
+def columns_of(configs: Sequence[Mapping[str, Any]]) -> dict[str, tuple[np.ndarray, list[Any]]]:
+    """For each name in the configurations, the rows that have it and its values there."""
+    # The length of one of ConfigSpace's configurations also counts its inactive parameters.
+    configs = [config if type(config) is dict else dict(config) for config in configs]
+    names = {name: place for place, name in enumerate(dict.fromkeys(chain.from_iterable(configs)))}
+    # Going through the dicts once, row by row, is several times quicker than once for each name.
+    places = np.fromiter(map(names.__getitem__, chain.from_iterable(configs)), np.uint32)
+    values = np.fromiter(chain.from_iterable(config.values() for config in configs), object)
+    rows = np.repeat(np.arange(len(configs)), list(map(len, configs)))
+    order = np.argsort(places.astype(np.min_scalar_type(len(names))), kind="stable")
+    ends = np.bincount(places).cumsum().tolist()
+    return {
+        name: (rows[order[start:end]], values[order[start:end]].tolist())
+        for name, start, end in zip(names, [0, *ends], ends, strict=False)
+    }
+
+
+def encode_values(parameter: Parameter, values: list[Any]) -> np.ndarray:
+    """Return the code of each value, and NaN for one that is blank or not the parameter's."""
+    encode = partial(_code_or_nan, parameter)
+    if len(values) > _FEW_VALUES:
+        types = set(map(type, values))
+        if isinstance(parameter, Number) and types <= {int, float}:
+            with suppress(OverflowError):
+                return _encode_numbers(parameter, values)
+        with suppress(TypeError):  # of a value that cannot be hashed
+            remembered = lru_cache(maxsize=None, typed=len(types) > 1)(encode)
+            return np.fromiter(map(remembered, values), float, len(values))
+    return np.fromiter(map(encode, values), float, len(values))
+
+
+def _encode_numbers(parameter: Number, values: list[float]) -> np.ndarray:
+    codes = np.array(values, dtype=float)
+    is_exact = (parameter.lower <= codes) & (codes <= parameter.upper)
+    if parameter.integer:
+        is_exact &= codes == np.rint(codes)
+    for row in np.flatnonzero(~is_exact).tolist():
+        codes[row] = _code_or_nan(parameter, values[row])
+    return codes
+
+
+def _code_or_nan(parameter: Parameter, value: Any) -> float:
+    try:
+        return math.nan if _is_blank(value) else parameter.encode(value)
+    except ValueError:
+        return math.nan
+
+
+def _encode_active(parameter: Parameter, config: Mapping[str, Any]) -> float:
     if parameter.name in config and not _is_blank(value := config[parameter.name]):
         return parameter.encode(value)
-    if not active:
-        return math.nan
     if isinstance(parameter, Choice):
         if parameter.size == 1:
             return 0.0

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from ConfigSpace import hyperparameters as cs
 
+from mvela.core.space.typed_numbers import TypedNumber
+
 BOUND_DECIMALS = 13  # ConfigSpace rounds a float's bounds to this many
 _ROUNDING = 1e-9
 _SINGLE_PRECISION = 1e-7  # trackers store 0.1 as 0.10000000149
@@ -134,9 +136,10 @@ class Choice:
     def encode(self, value: Any) -> float:
         """Return the code of a choice, also of one whose type a text file has changed."""
         value = value.item() if isinstance(value, np.generic) else value
-        if value in self.choices:
+        is_typed = isinstance(value, TypedNumber)  # then 1 is not the choice 1.0
+        if not is_typed and value in self.choices:
             return float(self.choices.index(value))
-        for spell in (str, _spelling):
+        for spell in (str,) if is_typed else (str, _spelling):
             matches = [i for i, choice in enumerate(self.choices) if spell(choice) == spell(value)]
             if len(matches) == 1:
                 return float(matches[0])
