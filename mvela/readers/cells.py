@@ -171,4 +171,5 @@ def _parse(text: str, decimal_commas: bool) -> Any:
         number = unicodedata.normalize("NFKC", number.translate(_TYPOGRAPHY))
     if NUMBER.fullmatch(number):
         return _number(number)
+    text = unicodedata.normalize("NFC", text)  # the same accent can be one character or two
     return None if text == "None" else _WORDS.get(text.casefold(), text)

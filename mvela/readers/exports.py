@@ -5,10 +5,8 @@ import re
 from collections import Counter
 from typing import Any
 
-import numpy as np
-
 from mvela.core.space import Choice, Layout
-from mvela.core.text import NUMBER, unguarded
+from mvela.core.text import unguarded
 from mvela.core.trials import FINISHED, Trial
 from mvela.readers import conventions, roles
 from mvela.readers.cells import (
@@ -20,6 +18,7 @@ from mvela.readers.cells import (
     parse_column,
 )
 from mvela.readers.conventions import MLFLOW, MVELA, PLAIN, SKLEARN, WANDB, matching
+from mvela.readers.order import rows_in_order
 from mvela.readers.runs import (
     MAX_PARAMETERS,
     Log,
@@ -294,19 +293,14 @@ class _Export:
     def _in_order(self, runs: list[Trial]) -> list[Trial]:
         """Exports are often sorted by value, or with the newest run first."""
         for column in matching(self.convention.order, self.table):
-            cells = np.array([str(cell).strip() for cell in self.table.columns[column]], dtype=str)
-            places = np.array([float(c) if NUMBER.fullmatch(c) else math.nan for c in cells])
-            if np.isnan(places[cells != ""]).any():
-                import pandas as pd
-
-                times = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
-                places = times.to_series().rank().to_numpy()
-            if np.isnan(places[cells != ""]).any():
-                self.notes.append(f"The trials are in the file's order: {column!r} is unreadable.")
+            try:
+                rows = rows_in_order(self.table.columns[column])
+            except ValueError as error:
+                self.notes.append(f"The trials are in the file's order: {column!r} {error}.")
                 return runs
             if key(column) == "number":
-                for run, number in zip(runs, places, strict=True):
-                    if not math.isnan(number):
+                for run, number in zip(runs, self._values(column), strict=True):
+                    if is_number(number):
                         run.label = f"trial {number:.0f} ({run.label})"
-            return [runs[row] for row in np.argsort(places, kind="stable")]
+            return [runs[row] for row in rows]
         return runs

@@ -24,38 +24,33 @@ def check_json_size(files: list[Path]) -> None:
     check_size(size=sum(file.stat().st_size for file in files))
     values = 0
     for file in files:
-        values += _values_in(file.read_bytes())
+        content = file.read_bytes()
+        # Each value follows a comma or a bracket, or starts a line.
+        values += max(sum(map(content.count, b",[{")), *map(content.count, b"\n\r"))
         check_size(1, values)
 
 
 def read_json(file: Path) -> Any:
-    return _parsed(file.read_bytes(), file)
+    return _parsed(file.read_text(encoding="utf-8-sig"), file)
 
 
 def read_json_lines(file: Path) -> Iterator[Any]:
     """Yield the content of each line. The last one may be unfinished, as in a running trial."""
-    with file.open("rb") as lines:
+    with file.open(encoding="utf-8-sig") as lines:
         for number, line in enumerate(lines, start=1):
-            if line.strip() and (line.endswith(b"\n") or line.rstrip().endswith(b"}")):
-                try:
+            try:
+                if not line.isspace():
                     yield _parsed(line, file, number)
-                except ValueError:
-                    if line.endswith(b"\n"):
-                        raise
+            except ValueError:
+                if line.endswith("\n"):
+                    raise
 
 
-def _parsed(content: bytes, file: Path, line: int | None = None) -> Any:
+def _parsed(text: str, file: Path, line: int | None = None) -> Any:
     try:
-        if len(content) > _MAX_DOCUMENT and _values_in(content) > _MAX_DOCUMENT:
+        if len(text) > _MAX_DOCUMENT and sum(map(text.count, ",[{")) > _MAX_DOCUMENT:
             raise ValueError(f"it has more than the {_MAX_DOCUMENT:,} values allowed")
-        return json.loads(content)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         place = f"{file.parent.name}/{file.name}" + (f", line {line}," if line else "")
         raise ValueError(f"{place} is damaged or too large ({error}).") from None
-
-
-def _values_in(content: bytes) -> int:
-    """An upper bound: each value but the outermost follows a comma or a bracket."""
-    return sum(map(content.count, (b",", b"[", b"{"))) + (b"{" not in content) * content.count(
-        b"\n"
-    )

@@ -4,13 +4,14 @@ import json
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from mvela.core.trials import RUNNING, Trial, plain_metric
 from mvela.readers.cells import plain
+from mvela.readers.folders import read_json_lines
 from mvela.readers.metrics import choose_objective, take_values_from
 from mvela.readers.runs import Log, Request, check_size, choose, state_of
 from mvela.readers.sqlite import snapshot_of
@@ -28,12 +29,21 @@ def log_from_study(study: Any, request: Request) -> Log:
 
 
 def log_from_journal(path: Path, request: Request) -> Log:
-    from optuna.storages.journal import JournalFileBackend, JournalStorage
+    from optuna.storages.journal import BaseJournalBackend, JournalStorage
+
+    class Snapshot(BaseJournalBackend):
+        """Optuna's own file backend drops a last line without its end, and refuses blank ones."""
+
+        def read_logs(self, log_number_from: int) -> Iterable[dict[str, Any]]:
+            return () if log_number_from else read_json_lines(path)
+
+        def append_logs(self, logs: list[dict[str, Any]]) -> None:
+            raise OSError("The journal is open only for reading.")
 
     # Replaying is slow, so first count the trials that a sole study has created.
     operations = Counter(_OPERATION.findall(path.read_bytes()))
     check_size(operations[_NEW_TRIAL] if operations[_NEW_STUDY] == 1 else 0)
-    storage = JournalStorage(JournalFileBackend(str(path)))  # takes its lock only to write
+    storage = JournalStorage(Snapshot())
     studies = {study.study_name: study for study in storage.get_all_studies()}
     name = choose("study", "study", request.study, studies)
     trials = storage.get_all_trials(storage.get_study_id_from_name(name), deepcopy=False)

@@ -18,7 +18,8 @@ def space_from_pcs(text: str) -> ConfigurationSpace:
     lines = {
         number: content
         for number, line in enumerate(text.splitlines(), start=1)
-        if (content := re.sub("[\"']|#.*", "", line).strip()) and not _HEADING.fullmatch(content)
+        if (content := " ".join(re.sub("[\"']|#.*", "", line).split()))
+        and not _HEADING.fullmatch(content)
     }
     if not lines:
         raise ValueError("there are no parameters in it.")

@@ -67,6 +67,11 @@ def find_table(rows: list[Row], unit: str) -> tuple[list[Any], list[Row], list[s
     return header.cells[:width], body, notes
 
 
+def is_record(row: Row) -> bool:
+    """Whether a row could be a trial, which has a parameter and a number."""
+    return len(_filled(row, 2)) == 2 and _has_number(row)
+
+
 def _filled(row: Row, most: int | None = None) -> dict[int, str]:
     """The text of each cell that has any, by its column."""
     texts = ((column, str(cell).strip()) for column, cell in enumerate(row.cells))

@@ -63,7 +63,7 @@ def state_of(word: Any) -> str | None:
 
 def key(name: str) -> str:
     """What is left of a name whatever its case and spacing."""
-    return "_".join(unicodedata.normalize("NFC", name).casefold().split())
+    return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def find(name: str, names: Collection[str]) -> str | None:

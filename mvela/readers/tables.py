@@ -12,7 +12,7 @@ from typing import Any
 
 from mvela.core.text import unguarded
 from mvela.readers.cells import looks_numeric
-from mvela.readers.rows import TOP_ROWS, Row, find_table, header_index, within_limits
+from mvela.readers.rows import TOP_ROWS, Row, find_table, header_index, is_record, within_limits
 from mvela.readers.runs import check_size, choose
 
 UNNAMED = "Unnamed: "  # as pandas calls a column without a name
@@ -88,7 +88,10 @@ def table_from_workbook(path: Path, sheet: str | None) -> Table:
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which hold no trials
         with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-            filled = [each.title for each in book.worksheets if any(islice(rows(each), 1, 2))]
+            tops = {each.title: list(islice(rows(each), TOP_ROWS)) for each in book.worksheets}
+            filled = [title for title, top in tops.items() if len(top) > 1]
+            if sheet is None:  # a sheet of notes needs no choice
+                filled = [title for title in filled if any(map(is_record, tops[title]))] or filled
             found = within_limits(rows(book[choose("sheet", "study", sheet, filled)]))
     width = max(len(row.cells) for row in found)
     check_size(len(found) - TOP_ROWS, width)

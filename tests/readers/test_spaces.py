@@ -59,6 +59,10 @@ def test_typed_yaml_with_exponents_a_byte_order_mark_and_windows_line_ends(tmp_p
     assert read(tmp_path, "SPACE.YML", text)["é"] == cs.Float("é", (1e-5, 100), log=True)
 
 
+def test_pcs_with_the_spaces_of_a_web_page(tmp_path):
+    assert read(tmp_path, "s.pcs", "x\xa0real\xa0[0,\xa01]\xa0[0.5]")["x"] == cs.Float("x", (0, 1))
+
+
 def choices_of(space):
     return {name: repr(list(parameter.choices)) for name, parameter in space.items()}
 

@@ -70,6 +70,7 @@ SAVED = {
     ),
     "remark below": CLEAN + "\nExported by hand\n",
     "settings above": "Author,Me\nSeed,3\n" + CLEAN,
+    "full-width letters": CLEAN.replace("rbf,1.25", "\uff52\uff42\uff46,1.25"),
     "mixed case": CLEAN.replace("rbf,1.25", "RBF,1.25").replace("loss", " LOSS"),
 }
 
@@ -88,6 +89,40 @@ def test_names_in_any_script(read):
     text = CLEAN.replace("gamma", "学习率").replace("loss", "Fehlergröße")
     sample = read(text, objective="Fehlergro\u0308ße")
     assert sample.configs[0]["学习率"] == 0.5
+
+
+def test_an_accent_is_the_same_as_one_character_or_two(read):
+    sample = read("params.city,loss\nK\u00f6ln,1\nKo\u0308ln,3\nBonn,5\n")
+    assert sample.values.tolist() == [2, 5]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%y %I:%M %p",
+        "%d.%m.%Y",
+        "%Y/%m/%d",
+        "%b %d, %Y",
+    ],
+)
+@pytest.mark.parametrize("rows", [[2, 0, 3, 1], [3, 2, 1, 0]])
+def test_dates_in_any_spelling_give_the_order(spelling, rows, read):
+    starts = pd.to_datetime(["2023-12-30", "2024-01-02", "2024-01-13", "2024-02-01"])
+    lines = [f'r{n},FINISHED,"{starts[n].strftime(spelling)}",{n},{n}\n' for n in rows]
+    sample = read("run_id,status,start_time,params.x,loss\n" + "".join(lines))
+    assert sample.values.tolist() == [0, 1, 2, 3]
+
+
+def test_dates_that_have_lost_their_seconds_or_may_be_read_in_two_ways(read):
+    def with_starts(*starts):
+        lines = [f"r{n},FINISHED,{start},{n},{n}\n" for n, start in enumerate(starts)]
+        return read("run_id,status,start_time,params.x,loss\n" + "".join(lines))
+
+    assert with_starts("1/2/24 9:05", "1/2/24 9:04", "1/2/24 9:04").values.tolist() == [2, 1, 0]
+    sample = with_starts("01/02/2024", "02/01/2024")
+    assert "'start_time' may start with the day or the month" in " ".join(sample.source.notes)
 
 
 def test_frames_parquet_and_workbooks(tmp_path):
@@ -146,6 +181,8 @@ def test_a_bad_table_is_named_with_the_cause(content, message, read):
 def test_a_workbook_with_sections_or_a_second_table(tmp_path):
     def read_rows(rows):
         book = openpyxl.Workbook()
+        notes = book.create_sheet("Read me")
+        notes["A1"], notes["A2"] = "Runs of the second week", "Ask before you change them"
         for row in rows:
             book.active.append(row)
         book.save(tmp_path / "t.xlsx")

@@ -180,6 +180,16 @@ def test_a_database_with_a_write_ahead_log_is_read_whole_and_left_as_it_is(datab
     assert values_read_without_a_trace(copy) == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize("end", [b"", b"\n \n\n", b'\n{"op_code": 4, "stu'])
+def test_a_journal_is_read_whole_however_its_last_line_ends(end, tmp_path):
+    path = tmp_path / "journal.log"
+    study = optuna.create_study(storage=JournalStorage(JournalFileBackend(str(path))))
+    study.optimize(lambda trial: trial.suggest_float("x", 0, 1), 3)
+    values = [trial.value for trial in study.trials]
+    path.write_bytes(path.read_bytes().rstrip() + end)
+    assert mvela.read_trials(path).values.tolist() == values
+
+
 def test_a_study_past_the_limit_is_refused(stored, monkeypatch):
     source = stored[1](run_study(stored[0]))
     monkeypatch.setattr("mvela.readers.runs.MAX_RUNS", 30)
