@@ -42,8 +42,8 @@ def analyze(
     mvela analyze study.db --html report.html
     mvela analyze runs.csv --objective val_loss --minimize
 
-    FILE is an Optuna database or journal, a SMAC output folder, or a CSV, TSV, xlsx or Parquet
-    table, such as an export of Optuna, scikit-learn, W&B, MLflow or Ray Tune.
+    FILE is an Optuna database or journal, an output folder of SMAC, KerasTuner or Ray Tune, or a
+    CSV, TSV, xlsx or Parquet table, such as an export of Optuna, scikit-learn, W&B or MLflow.
     """
     preload("mvela.readers")
     if save_space:
