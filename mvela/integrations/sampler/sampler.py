@@ -1,20 +1,23 @@
 """An Optuna sampler that runs mvela's loop."""
 
 import threading
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import optuna
 from ConfigSpace import ConfigurationSpace
-from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
-from optuna.trial import FrozenTrial
+from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.trial import FrozenTrial, TrialState
 
 from mvela.core import checks
 from mvela.core.samples import Sample
-from mvela.integrations.mirror import StudyMirror
+from mvela.integrations.sampler.mirror import StudyMirror
+from mvela.integrations.sampler.ranges import Range
 from mvela.optimizer.schedule import named_team
 from mvela.readers.cells import plain
+from mvela.solvers.teams import SolverLike
 
 if TYPE_CHECKING:
     from mvela.selection import Selector
@@ -23,7 +26,9 @@ if TYPE_CHECKING:
 class MvelaSampler(optuna.samplers.BaseSampler):
     """An Optuna sampler that lets mvela's solvers propose the trials of a study.
 
-    It keeps no record of its own, so it can take over a study that another sampler has begun.
+    It follows ranges that depend on other values or that are edited, and repeats no setting while
+    an untried one is left. It keeps no record of its own, so it can take over a study that another
+    sampler has begun, and share one with other processes.
 
     Parameters
     ----------
@@ -34,9 +39,12 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         By default ranges and conditions are learned from the trials as they reveal them.
     budget : int, optional
         The number of trials that the study will have in all. It only informs the choice of "auto".
-    solver : str
-        The solver that proposes the trials: "gp", "smac", "optuna", "pymoo" or "random". The
-        default, "auto", lets a selector choose from the landscape.
+    solver : str or class
+        The solver that proposes the trials: "gp", "smac", "optuna", "pymoo" or "random"; or your
+        own, as a class or as "module:Class". The default, "auto", lets a selector choose from the
+        landscape.
+    options : dict, optional
+        The solver's own settings. For "auto" or several solvers, a dict of them by solver name.
     selector : Selector, optional
         The selector that "auto" asks. By default it is the one that ships with mvela.
     earlier : list of Sample, optional
@@ -45,6 +53,10 @@ class MvelaSampler(optuna.samplers.BaseSampler):
     noisy : bool
         Whether the objective can give another value for the same configuration. If so, a
         configuration may be proposed again.
+    constraints_func : callable, optional
+        It takes an ended trial and returns a list of numbers; the trial is feasible if none is
+        above 0. From Optuna 5 on, the objective can call `trial.set_constraint` instead. An
+        infeasible trial counts as worse than any feasible one.
 
     Examples
     --------
@@ -55,19 +67,23 @@ class MvelaSampler(optuna.samplers.BaseSampler):
     2
     """
 
+    _constraints_recorder: optuna.samplers.BaseSampler | None = None
+
     def __init__(
         self,
         seed: int | None = None,
         *,
         space: ConfigurationSpace | None = None,
         budget: int | None = None,
-        solver: str = "auto",
+        solver: SolverLike = "auto",
+        options: Mapping[str, Any] | None = None,
         selector: "Selector | None" = None,
         earlier: Sequence[Sample] | None = None,
         noisy: bool = False,
+        constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None,
     ) -> None:
         if solver != "auto":
-            named_team(solver, None, selector, None)
+            named_team(solver, options, selector, None)
         if space is not None:
             checks.instance_of("space", space, ConfigurationSpace)
         elif earlier is not None:
@@ -75,7 +91,15 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         self._entropy = np.random.SeedSequence(seed).entropy
         self._space = space
         self._budget = None if budget is None else checks.whole_number("budget", budget, 1)
-        self._options = {"solver": solver, "selector": selector, "earlier": earlier, "noisy": noisy}
+        self._options = {
+            "solver": solver,
+            "options": options,
+            "selector": selector,
+            "earlier": [earlier] if isinstance(earlier, Sample) else earlier,
+            "noisy": checks.flag("noisy", noisy),
+        }
+        if constraints_func is not None:
+            self._constraints_recorder = _recorder_of(constraints_func)
         self._lock = threading.Lock()
         self._mirrors: dict[str, StudyMirror] = {}
 
@@ -102,15 +126,21 @@ class MvelaSampler(optuna.samplers.BaseSampler):
             if mirror is None or not mirror.is_same_study(trial):
                 mirror = StudyMirror(study, self._space, self._budget, self._options)
                 self._mirrors[study.study_name] = mirror
-            config = mirror.proposal(study, trial, self._seed(trial.number))
-        if param_name in config and (found := _allowed(config[param_name], param_distribution)):
-            return found[0]
-        random_sampler = optuna.samplers.RandomSampler(self._seed(trial.number, len(trial.params)))
-        return random_sampler.sample_independent(study, trial, param_name, param_distribution)
+            asked = Range.of(param_distribution)
+            value = mirror.answer(study, trial, param_name, asked, self._entropy)
+        if isinstance(param_distribution, CategoricalDistribution):
+            return next(choice for choice in param_distribution.choices if plain(choice) == value)
+        return value
 
-    def _seed(self, *key: int) -> int:
-        """It follows the trial's number, so that processes with one seed do not run in step."""
-        return int(np.random.SeedSequence(self._entropy, spawn_key=key).generate_state(1)[0])
+    def after_trial(
+        self,
+        study: optuna.Study,
+        trial: FrozenTrial,
+        state: TrialState,
+        values: Sequence[float] | None,
+    ) -> None:
+        if self._constraints_recorder:
+            self._constraints_recorder.after_trial(study, trial, state, values)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_lock": None, "_mirrors": {}}  # the study has all that is needed
@@ -119,14 +149,9 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         vars(self).update(state, _lock=threading.Lock())
 
 
-def _allowed(value: Any, distribution: Any) -> list[Any]:
-    """What this call of `suggest` can return for a proposed value; nothing for a foreign one."""
-    if isinstance(distribution, CategoricalDistribution):
-        return [choice for choice in distribution.choices if plain(choice) == plain(value)]
-    if not isinstance(value, int | float):
-        return []
-    low, high, step = distribution.low, distribution.high, distribution.step
-    if step:
-        value = low + round((value - low) / step) * step
-    number = min(max(value, low), high)
-    return [int(number) if isinstance(distribution, IntDistribution) else float(number)]
+def _recorder_of(constraints_func: Any) -> optuna.samplers.BaseSampler:
+    """Optuna's only public way to store constraints after a trial is one of its own samplers."""
+    if not callable(constraints_func):
+        raise TypeError(f"constraints_func must be a function, got {constraints_func!r}.")
+    with warnings.catch_warnings(action="ignore"):  # "experimental" in Optuna 4, "deprecated" in 5
+        return optuna.samplers.TPESampler(constraints_func=constraints_func)
