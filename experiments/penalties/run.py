@@ -19,7 +19,7 @@ from mvela import benchmarks
 from mvela.study.suites import suite, taken
 
 HERE = Path(__file__).parent
-BUDGET, SEEDS = 24, 11
+BUDGET, SEEDS = 24, 21
 SPACE = ConfigurationSpace({"x": (-5.0, 5.0), "y": (-5.0, 5.0)})
 LIMITS = {"a fifth": 3.0, "seven tenths": -2.0}  # of the space is bad: all with a higher x
 PENALTIES: dict[str, Callable[[float], float]] = {
@@ -49,7 +49,6 @@ def runs() -> Iterator[dict]:
             problem = bowl(penalty, limit)
             results = (mvela.optimize(problem, BUDGET, solver=solver, seed=s) for s in range(SEEDS))
             row[name] = np.median([result.best_value for result in results])
-        print(row, flush=True)
         yield row
 
 
