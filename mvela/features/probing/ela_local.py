@@ -4,12 +4,13 @@ import numpy as np
 
 from mvela.features.declarations import Family, Option, between, whole
 from mvela.features.probing.clusters import link, lowest_of
+from mvela.features.probing.plateaus import join_plateaus
 from mvela.features.probing.probe import Probe
 from mvela.features.probing.search import SEARCH_OPTIONS, search_within_cap
 from mvela.features.result import Values, ratio
 from mvela.features.summaries import summarise
 
-COST = "min(50 d, n) local searches"
+COST = "min(50 d, n) local searches, and 10 or more evaluations after each that ends on a plateau"
 _BASIN = "Mean share of the searches that end in"
 FEATURES = (
     Family("n_loc_opt.abs", "Number of optima found."),
@@ -46,11 +47,13 @@ def compute(
 ) -> Values:
     chosen = probe.rng.permutation(len(probe.rows))[: searches * probe.dimension]
     ends = search_within_cap(probe, probe.rows[chosen], calls)
-    optimum_of = link(ends.points, radius * np.sqrt(probe.dimension), norm=2)
+    equal = ends.tolerance(tolerance)
+    spot_of = link(ends.points, radius * np.sqrt(probe.dimension), norm=2)
+    optimum_of = join_plateaus(probe, spot_of, ends.points, ends.values, ends.level, equal)
     basins = np.bincount(optimum_of) / len(optimum_of)
     depths = lowest_of(optimum_of, ends.values)
 
-    equal, spread = ends.tolerance(tolerance), np.ptp(depths)
+    spread = np.ptp(depths)
     best, worst = depths <= depths.min() + equal, depths >= depths.max() - equal
     mean = depths.mean() if abs(depths.mean()) > equal else 0.0
     statistics = ("min", "lq", "mean", "median", "uq", "max", "sd")

@@ -1,7 +1,7 @@
 """Proven optima: which of the searches' ends does a hill separate from the better ones?
 
-A search also ends on a level step, in a narrow valley or when its calls run out, and `ela_local`
-counts each such end as an optimum. Here none of them counts.
+A search also ends in a narrow valley or when its calls run out, and `ela_local` counts each such
+end as an optimum. Here none of them counts, and neither does an end on a level step.
 """
 
 import numpy as np
@@ -34,12 +34,8 @@ def compute(
     probe: Probe, wanted: tuple[str, ...], searches: int, calls: int, tolerance: float
 ) -> Values:
     starts = probe.rng.random((searches, probe.dimension))
-    kept_back = min(searches * _NEIGHBOURS * len(_STEPS), probe.left // 3)
-    probe.left -= kept_back
-    try:
+    with probe.keeping_back(min(searches * _NEIGHBOURS * len(_STEPS), probe.left // 3)):
         ends = search_within_cap(probe, starts, calls)
-    finally:
-        probe.left += kept_back
     equal, drop = ends.tolerance(tolerance), ends.tolerance(1.0)
     heights, level = ends.values - ends.values.min(), ends.values == ends.start_values
     settled = ~level & (ends.calls + 2 * probe.dimension < calls * probe.dimension)

@@ -1,12 +1,14 @@
 """Local optima networks (Adair, Ochoa and Malan 2019): where does basin hopping lead?"""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from mvela.features.declarations import NUMBER, SHARE, Family, Option, between, whole
 from mvela.features.probing.clusters import components, link, lowest_of
+from mvela.features.probing.plateaus import join_plateaus
 from mvela.features.probing.probe import Probe
 from mvela.features.probing.search import (
     SEARCH_OPTIONS,
@@ -68,10 +70,17 @@ def compute(
         probe.note_cap()
     ends = search_within_cap(probe, starts, calls)
     equal = ends.tolerance(tolerance)
-    points, values, moves = _hop(probe, ends, hops, step, calls, radius, equal)
+    with probe.keeping_back(probe.left // 5 if ends.level.any() else 0):
+        points, values, level, moves = _hop(probe, ends, hops, step, calls, radius, equal)
 
     node_of = link(points, radius, norm=np.inf)
-    network, merged = build_network(lowest_of(node_of, values), node_of[moves], equal, optimum)
+    first_at_node = np.unique(node_of, return_index=True)[1]
+
+    def join(group_of: np.ndarray) -> np.ndarray:
+        return join_plateaus(probe, group_of[node_of], points, values, level, equal)[first_at_node]
+
+    node_values = lowest_of(node_of, values)
+    network, merged = build_network(node_values, node_of[moves], equal, optimum, join)
     probe.details["lon"] = network
     entering = np.bincount(network.edges[:, 1], network.weights, len(network.values))
     best_sinks = network.sinks & network.best
@@ -89,12 +98,22 @@ def compute(
 
 
 def build_network(
-    values: np.ndarray, moves: np.ndarray, equal: float, optimum: float | None
+    values: np.ndarray,
+    moves: np.ndarray,
+    equal: float,
+    optimum: float | None,
+    join: Callable[[np.ndarray], np.ndarray] = lambda group_of: group_of,
 ) -> tuple[Network, float]:
-    """Merge linked nodes of equal value, and any cycle. Also returns the share of nodes merged."""
+    """Merge linked nodes of equal value, and any cycle; `join` may then merge those groups further.
+
+    Also returns the share of nodes merged.
+    """
     neutral = np.abs(values[moves[:, 0]] - values[moves[:, 1]]) <= equal
     group_of = components(len(values), np.vstack([moves, moves[neutral, ::-1]]), "strong")
-    values, moves = lowest_of(group_of, values), group_of[moves]
+    heights, group_of = lowest_of(group_of, values)[group_of], join(group_of)
+    values = lowest_of(group_of, values)
+    on_a_step = heights > values[group_of] + equal  # a hop from there did not leave the optimum
+    moves = group_of[moves[~on_a_step[moves[:, 0]]]]
     edges, weights = np.unique(moves[moves[:, 0] != moves[:, 1]], axis=0, return_counts=True)
     sinks = np.bincount(edges[:, 0], minlength=len(values)) == 0
     best = values <= (values.min() if optimum is None else optimum) + equal
@@ -105,10 +124,12 @@ def build_network(
 
 def _hop(
     probe: Probe, ends: Ends, hops: int, step: float, calls: int, radius: float, equal: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the optima that the runs moved to, their values, and the moves as index pairs."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return the ends that the runs moved to, their values, whether each lies on a level stretch,
+    and the moves as index pairs."""
     here, lowest, runs = ends.points.copy(), ends.values.copy(), len(ends.values)
-    points, values, moves = [ends.points], [ends.values], [np.empty((0, 2), int)]
+    points, values, level = [ends.points], [ends.values], [ends.level]
+    moves = [np.empty((0, 2), int)]
     current, known = np.arange(runs), runs
     reaches, accepted = np.full((runs, 1), step), np.zeros((runs, 1))
     for hop in range(1, hops + 1):
@@ -119,6 +140,7 @@ def _hop(
         arrivals = known + np.arange(np.count_nonzero(moved))
         points.append(found.points[moved])
         values.append(found.values[moved])
+        level.append(found.level[moved])
         moves.append(np.column_stack([current[moved], arrivals]))
         here[moved], current[moved], known = found.points[moved], arrivals, known + len(arrivals)
         lowest[moved] = np.minimum(lowest[moved], found.values[moved])
@@ -128,4 +150,4 @@ def _hop(
         if hop % _ADAPT_EVERY == 0:
             factors = np.where(accepted > hop / 2, 1 / _ADAPT_FACTOR, _ADAPT_FACTOR)
             reaches = np.minimum(reaches * factors, 1.0)
-    return np.vstack(points), np.concatenate(values), np.vstack(moves)
+    return np.vstack(points), np.concatenate(values), np.concatenate(level), np.vstack(moves)

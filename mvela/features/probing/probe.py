@@ -1,6 +1,7 @@
 """The objective as the sets see it: on the unit cube, in batches, counted and capped."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import filterfalse, repeat
 from typing import Any
 
@@ -77,6 +78,15 @@ class Probe:
             if count < least:
                 raise OutOfEvaluations
         return count
+
+    @contextmanager
+    def keeping_back(self, evaluations: int) -> Iterator[None]:
+        """Save part of what the set has left for a later step."""
+        self.left -= evaluations
+        try:
+            yield
+        finally:
+            self.left += evaluations
 
     def note_cap(self) -> None:
         """Record that the cap has cut the present set short."""

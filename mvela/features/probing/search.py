@@ -39,6 +39,7 @@ class Ends(NamedTuple):
     values: np.ndarray
     start_values: np.ndarray
     calls: np.ndarray
+    level: np.ndarray  # whether the objective is level there along some axis
 
     def tolerance(self, share: float) -> float:
         """The difference within which two values count as equal."""
@@ -80,7 +81,9 @@ def descend(probe: Probe, starts: np.ndarray, calls_per_variable: int) -> tuple[
     searches = _Searches(probe, starts, calls_per_variable * probe.dimension)
     with suppress(OutOfEvaluations):
         searches.run()
-    ends = Ends(searches.points, searches.values, searches.start_values, searches.calls)
+    ends = Ends(
+        searches.points, searches.values, searches.start_values, searches.calls, searches.level
+    )
     return ends, searches.stages == len(_SPACINGS)
 
 
@@ -95,6 +98,7 @@ class _Searches:
         self.origins = starts.copy()  # where each search last began
         self.reaches = np.full(count, _FIRST_REACH)
         self.stages, self.calls = np.zeros(count, int), np.ones(count, int)
+        self.level = np.zeros(count, bool)
 
     def run(self) -> None:
         self.start_values = self.probe(self.points)
@@ -132,6 +136,8 @@ class _Searches:
         rises = self.probe(x[:, None] + offsets[..., None] * np.eye(d)) - self.values[going, None]
         self.calls[going] += 2 * d
         usable = (np.abs(offsets) > spacing * 1e-3) & ~np.isnan(rises)
+        coarse = self.stages[going] == 0  # over the fine spacing, rounding can hide a slope
+        self.level[going[coarse]] = (usable & (rises == 0)).any(axis=(0, 2))[coarse]
         (up, down), (rise_up, rise_down) = offsets * usable, np.where(usable, rises, 0.0)
         span = np.where(usable.any(axis=0), up - down, 1.0)
         gradients = (rise_up - rise_down) / span

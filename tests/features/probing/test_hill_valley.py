@@ -6,10 +6,12 @@ from mvela import features
 from tests.features.samples import short
 
 
-def proven(f, dimension=2, sets="hill_valley", searches=30):
+def proven(f, dimension=2, searches=30):
     X = np.random.default_rng(0).uniform(-5, 5, (20, dimension))
     options = {"hill_valley": {"searches": searches}}
-    found = features.compute(X, f(X), sets, f=f, vectorized=True, bounds=(-5, 5), options=options)
+    found = features.compute(
+        X, f(X), "hill_valley", f=f, vectorized=True, bounds=(-5, 5), options=options
+    )
     return short(found)
 
 
@@ -21,9 +23,8 @@ def test_each_worse_well_counts_once():
 
 
 def test_steps_are_no_optima():
-    found = proven(lambda X: np.floor((X**2).sum(axis=1) / 5), sets=["hill_valley", "ela_local"])
+    found = proven(lambda X: np.floor((X**2).sum(axis=1) / 5))
     assert found["optima.abs"] == 1 and found["level_share"] > 0.9
-    assert found["n_loc_opt.abs"] > 10
 
 
 @pytest.mark.parametrize(("function", "optima"), [(11, 1), (8, 2)])
