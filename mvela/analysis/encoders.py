@@ -131,11 +131,9 @@ def target_codes(indices: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def cross_fitting_encoder(rows: int, seed: int) -> Any:
     """An encoder that gives each row the codes learnt from the other folds."""
-    from sklearn.model_selection import KFold
     from sklearn.preprocessing import TargetEncoder
 
-    folds = KFold(min(_FOLDS, rows), shuffle=True, random_state=seed)
-    return TargetEncoder(target_type="continuous", cv=folds)
+    return _seeded_clone(TargetEncoder(cv=min(_FOLDS, rows)), seed)
 
 
 def shap_values(X: np.ndarray, y: np.ndarray, categorical: list[int], seed: int) -> np.ndarray:

@@ -362,4 +362,5 @@ class Results:
 def _arrays(column: pa.ChunkedArray) -> Iterator[np.ndarray]:
     """Each row's list as a view, without a Python object for each number."""
     for chunk in column.chunks:
-        yield from np.split(chunk.values.to_numpy(zero_copy_only=False), chunk.offsets)[1:-1]
+        numbers = chunk.values.to_numpy(zero_copy_only=False)
+        yield from np.split(numbers, chunk.offsets.to_numpy())[1:-1]
