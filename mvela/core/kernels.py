@@ -13,6 +13,19 @@ PLAIN_STEPS = 1_500_000  # in a process; Python takes about as long for them as 
 _LARGE_CALL = 150_000  # steps; such an input is rarely the last, so waiting would not pay
 
 
+def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Decorate a function with `numba.njit`, with a cache on disk wherever one can be written."""
+    import numba
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:  # a read-only install with no home folder
+            return numba.njit(**options)(function)
+
+    return decorate
+
+
 class Kernel:
     """A function that runs compiled from the first large call of any kernel, or after many small.
 
@@ -36,7 +49,7 @@ class Kernel:
 
         # A kernel that calls another one then calls its compiled form.
         numba.extending.typeof_impl.register(Kernel, lambda other, _: numba.typeof(other.compiled))
-        return numba.njit(cache=True)(self.plain)
+        return compiled()(self.plain)
 
 
 def kernel(steps: Callable[..., float] = lambda *_: 0) -> Callable[[Callable[..., Any]], Kernel]:

@@ -2,9 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 from scipy.optimize import brentq
+
+from mvela.core.kernels import compiled
 
 _REACH = 12  # bandwidths; further pairs add nothing
 
@@ -35,7 +36,7 @@ def sheather_jones(z: np.ndarray) -> float:
     return brentq(excess, *ends, xtol=1e-12 * spread)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _pair_sum(rising: np.ndarray, counts: np.ndarray, order: int) -> float:
     """The normal density's 4th or 6th derivative, summed over the differences of ordered pairs."""
     total = 0.0

@@ -24,10 +24,10 @@ quadrature with (m + 1) // 2 points is exact.
 from collections.abc import Sequence
 from typing import Any
 
-import numba
 import numpy as np
 from scipy.special import roots_sh_legendre
 
+from mvela.core.kernels import compiled
 from mvela.models.forest import Forest
 
 
@@ -50,7 +50,7 @@ def tree_shap(estimators: Sequence[Any], X: np.ndarray, columns: Sequence[int]) 
     return sums / len(estimators)
 
 
-@numba.njit(cache=True, fastmath={"contract"}, error_model="numpy")
+@compiled(fastmath={"contract"}, error_model="numpy")
 def _sum_leaves(
     by_column: np.ndarray,
     slots: np.ndarray,
@@ -90,7 +90,7 @@ def _sum_leaves(
     return sums
 
 
-@numba.njit(cache=True)
+@compiled()
 def _trace_path(
     node: Any,
     splits: tuple[np.ndarray, np.ndarray, np.ndarray],

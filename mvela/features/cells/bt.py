@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from mvela.core.kernels import compiled
 from mvela.features.cells.flow import Flow, by_approach, measure_flows
 from mvela.features.cells.grid import BLOCKS, Blocks
 from mvela.features.declarations import Family
@@ -117,7 +117,7 @@ def _tree(flow: Flow) -> Tree:
     return Tree(heights[kept], numbers[stands_for[parents[kept[:-1]]]], leaves)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _join(
     order: np.ndarray,
     attractor_of: np.ndarray,

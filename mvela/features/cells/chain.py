@@ -5,13 +5,14 @@ form a plateau. One with no way down is an attractor. Every other move goes down
 of ending in each attractor follow exactly from one pass over the cells by rising value.
 """
 
-import numba
 import numpy as np
+
+from mvela.core.kernels import compiled
 
 _LEAST_CHANCE = 1e-24
 
 
-@numba.njit(cache=True)
+@compiled()
 def add_axis(starts: np.ndarray, targets: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The links of `size` layers of a grid."""
     cells = len(starts) - 1
@@ -28,7 +29,7 @@ def add_axis(starts: np.ndarray, targets: np.ndarray, size: int) -> tuple[np.nda
     return new_starts, new_targets
 
 
-@numba.njit(cache=True)
+@compiled()
 def find_plateaus(
     heights: np.ndarray, starts: np.ndarray, targets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -57,7 +58,7 @@ def find_plateaus(
     return plateau_of, closed
 
 
-@numba.njit(cache=True)
+@compiled()
 def absorb(
     order: np.ndarray,
     heights: np.ndarray,
@@ -93,7 +94,7 @@ def absorb(
     return chances
 
 
-@numba.njit(cache=True)
+@compiled()
 def _leave_plateau(
     cells: np.ndarray,
     heights: np.ndarray,
@@ -129,7 +130,7 @@ def _leave_plateau(
                 chances[cells[i], attractor] = max(solution[i], _LEAST_CHANCE) * size
 
 
-@numba.njit(cache=True)
+@compiled()
 def _solve_laplacian(
     degrees: np.ndarray, ends: np.ndarray, inner: np.ndarray, right: np.ndarray, size: float
 ) -> np.ndarray:

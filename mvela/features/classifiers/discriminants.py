@@ -6,9 +6,9 @@ and it makes the total scatter known, so that a pooled covariance follows from t
 
 import math
 
-import numba
 import numpy as np
 
+from mvela.core.kernels import compiled
 from mvela.features.classifiers.kmeans import cluster
 from mvela.features.classifiers.matrices import affine, column_maxima, inner, row_sums
 
@@ -21,7 +21,7 @@ _DOUBTFUL_PIVOT = 1e-4  # rounding can lift a pivot of 0 far above _SINGULAR
 _TIE = 1e-9
 
 
-@numba.njit(cache=True)
+@compiled()
 def cross_validate(
     columns: np.ndarray,
     low: np.ndarray,
@@ -67,7 +67,7 @@ def cross_validate(
     return errors
 
 
-@numba.njit(cache=True)
+@compiled()
 def _take(columns: np.ndarray, group: np.ndarray, which: int) -> np.ndarray:
     rows, count = np.empty(len(group), np.uint64), 0
     for i in range(len(group)):
@@ -80,7 +80,7 @@ def _take(columns: np.ndarray, group: np.ndarray, which: int) -> np.ndarray:
     return points
 
 
-@numba.njit(cache=True)
+@compiled()
 def _whiten(
     lows: np.ndarray, highs: np.ndarray, tests: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -109,7 +109,7 @@ def _whiten(
     )
 
 
-@numba.njit(cache=True)
+@compiled()
 def _inverse_factor(covariance: np.ndarray) -> np.ndarray:
     """The inverse of the Cholesky factor, from the lower triangle, which this may change."""
     r = len(covariance)
@@ -135,7 +135,7 @@ def _inverse_factor(covariance: np.ndarray) -> np.ndarray:
     return inverse
 
 
-@numba.njit(cache=True)
+@compiled()
 def _fill_null_space(covariance: np.ndarray) -> None:
     spreads, directions = np.linalg.eigh(covariance)
     for k in range(len(spreads)):
@@ -145,7 +145,7 @@ def _fill_null_space(covariance: np.ndarray) -> None:
                     covariance[j, i] += _FILL * directions[j, k] * directions[i, k]
 
 
-@numba.njit(cache=True)
+@compiled()
 def _log_density(points: np.ndarray, tests: np.ndarray) -> np.ndarray:
     """At each test, the log of the points' count times the density of their Gaussian."""
     r, count = points.shape
@@ -167,7 +167,7 @@ def _log_density(points: np.ndarray, tests: np.ndarray) -> np.ndarray:
     return density
 
 
-@numba.njit(cache=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _exp(x: float) -> float:
     """exp(x) for x <= 0, to 1e-13. Unlike the library's, it compiles to vector instructions."""
     small, value = max(x, -40.0) / 256, 1.0
@@ -178,7 +178,7 @@ def _exp(x: float) -> float:
     return value
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _softmax(scores: np.ndarray) -> np.ndarray:
     """Turn each column of log weights into shares, in place."""
     highest, totals = column_maxima(scores), np.zeros(scores.shape[1])
@@ -192,7 +192,7 @@ def _softmax(scores: np.ndarray) -> np.ndarray:
     return scores
 
 
-@numba.njit(cache=True)
+@compiled()
 def _mixture_odds(
     lows: np.ndarray,
     highs: np.ndarray,
@@ -215,7 +215,7 @@ def _mixture_odds(
     return odds
 
 
-@numba.njit(cache=True)
+@compiled()
 def _discriminants(
     lows: np.ndarray, highs: np.ndarray, in_low: np.ndarray, in_high: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,8 @@
 """The hard clustering that a mixture starts from."""
 
-import numba
 import numpy as np
 
+from mvela.core.kernels import compiled
 from mvela.features.classifiers.matrices import affine, column_maxima, inner, row_sums
 
 _TIE = 1e-9
@@ -10,7 +10,7 @@ _LLOYD_ROUNDS = 10
 _SETTLED = 0.01  # the share of points that may still move; EM does the rest
 
 
-@numba.njit(cache=True)
+@compiled()
 def cluster(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """k-means from a k-means++ start; returns memberships of 0 or 1, shape (clusters, points)."""
     r, count = points.shape
@@ -34,7 +34,7 @@ def cluster(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return members
 
 
-@numba.njit(cache=True, fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def _assign(closeness: np.ndarray, members: np.ndarray) -> float:
     """Give each point to the first of its closest centres; count the memberships that change."""
     bars, changes = column_maxima(closeness), 0.0
@@ -47,7 +47,7 @@ def _assign(closeness: np.ndarray, members: np.ndarray) -> float:
     return changes
 
 
-@numba.njit(cache=True)
+@compiled()
 def _spread_centres(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """Draw each centre among the points, by their squared distances to the earlier centres."""
     r, count = points.shape

@@ -1,10 +1,11 @@
 """Matrix operations as loops: at the usual sizes, a call to BLAS costs more than the work."""
 
-import numba
 import numpy as np
 
+from mvela.core.kernels import compiled
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"})
+
+@compiled(fastmath={"reassoc", "contract"})
 def inner(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """A @ B.T."""
     out = np.empty((len(A), len(B)))
@@ -17,7 +18,7 @@ def inner(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return out
 
 
-@numba.njit(cache=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def affine(weights: np.ndarray, offsets: np.ndarray, points: np.ndarray) -> np.ndarray:
     """weights @ points + offsets[:, None]."""
     out = np.empty((len(weights), points.shape[1]))
@@ -30,7 +31,7 @@ def affine(weights: np.ndarray, offsets: np.ndarray, points: np.ndarray) -> np.n
     return out
 
 
-@numba.njit(cache=True, fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def row_sums(A: np.ndarray) -> np.ndarray:
     """A.sum(axis=1)."""
     out = np.empty(len(A))
@@ -42,7 +43,7 @@ def row_sums(A: np.ndarray) -> np.ndarray:
     return out
 
 
-@numba.njit(cache=True)
+@compiled()
 def column_maxima(scores: np.ndarray) -> np.ndarray:
     """scores.max(axis=0)."""
     highest = np.full(scores.shape[1], -np.inf)

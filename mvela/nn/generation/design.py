@@ -1,10 +1,10 @@
 """The eight features that generation matches, for many y on one X."""
 
-import numba
 import numpy as np
 from scipy import linalg
 from scipy.spatial.distance import cdist
 
+from mvela.core.kernels import compiled
 from mvela.features import ela_meta, polynomials
 from mvela.features.catalogue import module_of, resolve_sets
 from mvela.features.landscape import Landscape
@@ -61,7 +61,7 @@ class FixedDesign:
         return np.array([np.nan if isinstance(value, str) else value for value in values])
 
 
-@numba.njit(cache=True)
+@compiled()
 def _nearest_better(by_distance: np.ndarray, y: np.ndarray) -> np.ndarray:
     """As `Neighbours.nearest_better`."""
     found, lowest = np.full(len(y), -1), y.min()
