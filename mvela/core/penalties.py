@@ -5,13 +5,14 @@ the ordinary values. So it counts as a failure. The rule is strict, because an o
 heavy tail has wide gaps too: there, the values beyond a gap lie far apart themselves.
 """
 
+import math
+
 import numpy as np
 
 _SMALLEST = 500.0  # since a classifier's plateau at chance is also a tight group beyond a gap
 _GAP = 4.0  # times the size of the ordinary values
-_GAP_FOR_FEW = 20.0  # the same for one or two values, which may be the end of a heavy tail
-_CLOSE_PAIR = 0.01  # of their gap; two values so close together are no accident
-_TIER = 100.0  # the least factor between two kinds of penalty
+_GAP_FOR_FEW = 100.0  # the same for one or two values, which may be the end of a heavy tail
+_CLOSE = 0.01  # two values so close together, or one so close to a power of ten, are no accident
 _ZERO = 1e-6
 _TIGHTNESS = 3  # a group that is as wide as its gap needs a gap 2 ** 3 times as wide
 
@@ -30,7 +31,7 @@ def is_penalty(costs: np.ndarray) -> np.ndarray:
     ordinary = np.sort(costs[finite])
     while (count := _count_below_penalties(ordinary)) < len(ordinary):  # there may be several tiers
         rest = ordinary[:count]
-        if ordinary[count] / _TIER < rest[-1] and _count_below_penalties(rest) < count:
+        if ordinary[count] / _GAP_FOR_FEW < rest[-1] and _count_below_penalties(rest) < count:
             break  # one step of a ladder, such as the powers of ten
         ordinary = rest
     return finite & (costs > ordinary.max(initial=-np.inf))
@@ -52,10 +53,11 @@ def _count_below_penalties(costs: np.ndarray) -> int:
     gaps, spreads = above - below, below - best
     sizes = np.maximum(np.maximum(spreads, abs(below)), abs(best))
     counts = len(costs) - splits
+    is_near_power = abs(math.remainder(math.log(costs[-1]), math.log(10))) < _CLOSE
     with np.errstate(over="ignore"):
         widths = (worst - above) / gaps  # of the group beyond each gap
-        is_group = (counts > 2) | ((counts == 2) & (widths < _CLOSE_PAIR))
-        needed = np.where(is_group, _GAP, _GAP_FOR_FEW)
+        is_deliberate = (counts > 2) | ((widths < _CLOSE) & ((counts == 2) | is_near_power))
+        needed = np.where(is_deliberate, _GAP, _GAP_FOR_FEW)
         is_far = gaps / np.maximum(sizes, 0.5) > needed * (1 + widths) ** _TIGHTNESS
     is_far &= (sizes > _ZERO) | (widths < _ZERO)  # any value is far from an optimum of zero
     if _is_round(costs[-1]):  # somebody typed it, so it needs less evidence

@@ -11,6 +11,7 @@ from mvela.core.penalties import is_penalty
 SPACE = ConfigurationSpace({"x": (-5.0, 5.0), "y": (-5.0, 5.0)})
 PENALTIES = {
     "1e3": lambda x: 1e3,
+    "1e3 + x": lambda x: 1e3 + x,
     "9999": lambda x: 9999,
     "1e10 + x": lambda x: 1e10 + x,
     "1e8 * (6 + x)": lambda x: 1e8 * (6 + x),
