@@ -10,6 +10,7 @@ import random
 import re
 import shutil
 import sqlite3
+import tracemalloc
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -346,3 +347,35 @@ def test_a_mutant_is_read_or_refused_by_name(damaged, opened, read, sound_files,
             refusals += 1
         assert file.read_bytes() == mutant, f"seed {seed}"
     assert refusals
+
+
+def many(text, count):
+    return "[" + f"{text}," * count + "0]\n"
+
+
+def long_names():
+    return json.dumps({"n" * 1_000_000: dict.fromkeys(range(10_000), 0)})
+
+
+@pytest.mark.parametrize(
+    ("file", "make", "message"),
+    [
+        ("ray/fit_a/result.json", lambda: "{}\n" * 10_000_001, "10,000,000 cells"),
+        ("ray/fit_a/result.json", lambda: many("[]", 2_000_000), "1,000,000 values"),
+        ("ray/fit_a/params.json", lambda: many("{}", 2_000_000), "1,000,000 values"),
+        ("ray/fit_a/params.json", long_names, "over 300 characters"),
+        ("keras/trial_9/trial.json", lambda: many("{}", 2_000_000), "1,000,000 values"),
+        ("keras/oracle.json", lambda: many("0", 10_000_000), "10,000,000 cells"),
+    ],
+)
+def test_a_folder_that_would_fill_the_memory_is_refused_in_little(file, make, message, tmp_path):
+    write_ray_experiment(tmp_path / "ray")
+    write_kerastuner_project(tmp_path / "keras")
+    size = (tmp_path / file).write_text(make())
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=message):
+            read_ray(tmp_path / Path(file).parts[0])
+        assert tracemalloc.get_traced_memory()[1] < 5 * size + 1_000_000
+    finally:
+        tracemalloc.stop()

@@ -40,6 +40,7 @@ def log_from_project(folder: Path, request: Request) -> Log:
         trial.metrics = _at_step(curves[trial.id], state.get("best_step"))
         directions.update((name, history["direction"]) for name, history in histories.items())
         trials.append(trial)
+    check_size(len(trials), len(declarations))
     started = {f"trial {name}": place for place, name in enumerate(oracle.get("start_order", ()))}
     trials.sort(key=lambda t: (started.get(t.label, len(started)), len(t.label), t.label))
 

@@ -26,6 +26,7 @@ _ADDED = re.compile(
     "checkpoint_dir_name|date|done|experiment_(id|tag)|hostname|node_ip|pid|should_checkpoint"
     r"|time_(this_iter|total)_s|timestamp|training_iteration|trial_id|warmup_time|\w+_since_restore"
 )
+_LONGEST_NAME = 300
 _LONGEST_ERROR = 10_000  # bytes from the end of a traceback
 
 
@@ -89,6 +90,8 @@ def _name_of(metric: str | None, report: dict[str, Any]) -> str | None:
 
 def _flat(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Join the keys of nested dicts with slashes, as Ray Tune does."""
+    if len(prefix) > _LONGEST_NAME:  # it would be copied for each entry
+        raise ValueError(f"the name {prefix[:40]!r}... has over {_LONGEST_NAME:,} characters.")
     flat: dict[str, Any] = {}
     for name, entry in nested.items():
         if isinstance(entry, dict):

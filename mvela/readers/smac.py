@@ -146,6 +146,7 @@ def _add_learning_curves(runs: list[Trial]) -> None:
         )
         for config, found in costs.items()
     }
-    for run in runs:
-        curve = curves[run.id]
-        run.intermediate_values = curve[: bisect(curve, (run.fidelity, math.inf))]
+    lengths = [bisect(curves[run.id], (run.fidelity, math.inf)) for run in runs]
+    check_size(1, sum(lengths))
+    for run, length in zip(runs, lengths, strict=True):
+        run.intermediate_values = curves[run.id][:length]

@@ -1,7 +1,5 @@
 """The output folders of KerasTuner and Ray Tune."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 
@@ -106,30 +104,6 @@ def test_a_folder_past_a_limit_is_refused(write, limit, most, unit, tmp_path, mo
     monkeypatch.setattr(runs, f"MAX_{limit}", most)
     with pytest.raises(ValueError, match=f"more than the {most} {unit}"):
         mvela.read_trials(tmp_path, **RAY)
-
-
-@pytest.mark.parametrize(
-    ("file", "content", "message"),
-    [
-        ("fit/result.json", "{}\n" * 10_000_001, "10,000,000 cells"),
-        ("fit/result.json", "[" + "[]," * 2_000_000 + "0]\n", "1,000,000 values"),
-        ("fit/params.json", "[" + "{}," * 2_000_000 + "0]", "1,000,000 values"),
-        ("trial_0/trial.json", "[" + "{}," * 2_000_000 + "0]", "1,000,000 values"),
-    ],
-    ids=["many reports", "one long report", "parameters", "kerastuner"],
-)
-def test_json_that_would_fill_the_memory_is_refused_unparsed(file, content, message, tmp_path):
-    if file.startswith("fit"):
-        write_ray_trial(tmp_path, "fit", {"x": 1}, [1])
-    (tmp_path / file).parent.mkdir(exist_ok=True)
-    (tmp_path / file).write_text(content)
-    tracemalloc.start()
-    try:
-        with pytest.raises(ValueError, match=message):
-            mvela.read_trials(tmp_path, **RAY)
-        assert tracemalloc.get_traced_memory()[1] < 3 * len(content)
-    finally:
-        tracemalloc.stop()
 
 
 def test_trials_that_share_no_parameter_are_refused_before_a_table_is_made(tmp_path, monkeypatch):
