@@ -2,19 +2,16 @@
 
 import contextlib
 import json
-import math
 import sys
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 import mvela
-from mvela.cli import output
 from mvela.cli.data import data_option
+from mvela.cli.running import run_problem
 from mvela.cli.sources import (
     FILE,
     NEW_FILE,
@@ -25,12 +22,10 @@ from mvela.cli.sources import (
     selection_options,
 )
 from mvela.cli.startup import preload
-from mvela.cli.terminal import progress_bar
 from mvela.core.importing import imported_function
 from mvela.core.text import printable
 
 _READING = ("objective", "parameters", "fidelity", "study")
-_INTERRUPTED = 130  # the shell's exit status for Ctrl-C
 
 
 def _from_json(context: click.Context, option: click.Parameter, text: str | None) -> Any:
@@ -42,7 +37,11 @@ def _from_json(context: click.Context, option: click.Parameter, text: str | None
 
 def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
     return joined(
-        click.option("--budget", default=budget, help="Evaluations, the design included."),
+        click.option(
+            "--budget",
+            default=budget,
+            help="Evaluations, with those in the log. With --time-limit alone there is no limit.",
+        ),
         click.option(
             "--solver",
             default="auto",
@@ -74,16 +73,17 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
         click.option("--workers", type=int, help="Evaluate in this many processes."),
         click.option("--cluster", metavar="ADDRESS", help="Evaluate on this Dask scheduler."),
         click.option("--time-limit", type=float, metavar="SECONDS", help="Start no trial later."),
+        click.option("--trial-timeout", type=float, metavar="SECONDS", help="End a slower trial."),
         click.option(
             "--log",
             type=NEW_FILE,
-            help="Add each trial to this file as it ends, and continue from it if it exists.",
+            help="The run's log, which it resumes from; by default a new one in mvela-runs/.",
         ),
         click.option(
             "--output",
             "table",
             type=NEW_FILE,
-            help="Write all trials to this new CSV file, also after Ctrl-C or an error.",
+            help="Write all trials to this new CSV file, however the run ends.",
         ),
         click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
     )
@@ -98,7 +98,8 @@ def demo(**options: Any) -> None:
 
 
 @click.command()
-@click.argument("problem")
+@click.argument("problem", required=False)
+@click.option("--command", metavar="LINE", help="A script to run, with {name} for each parameter.")
 @click.option("--space", type=FILE, help="Your function's space: JSON, YAML or PCS.")
 @click.option("--maximize", is_flag=True, help="Your function's higher values are better.")
 @click.option("--metric", help="The entry to optimise, if your function returns a dict.")
@@ -115,7 +116,8 @@ def demo(**options: Any) -> None:
 @selection_options
 @_run_options(budget=100, seed=None)
 def optimize(
-    problem: str,
+    problem: str | None,
+    command: str | None,
     space: Path | None,
     maximize: bool,
     metric: str | None,
@@ -126,23 +128,26 @@ def optimize(
     earlier: tuple[Path, ...],
     **options: Any,
 ) -> None:
-    """Optimise PROBLEM: your own MODULE:FUNCTION, or a YAHPO scenario.
+    """Optimise PROBLEM: your own MODULE:FUNCTION, or a YAHPO scenario. Or a --command.
 
     \b
     mvela optimize train:loss --space space.yaml
     mvela optimize rbv2_xgboost --instance 3
+    mvela optimize --command "python train.py --lr {lr}" --space space.yaml
 
     The function takes a dict of the active parameters and returns a number, or a dict of
-    metrics.
+    metrics. A command prints one of these, the dict as JSON, on a line of its own.
     """
     reading = {name: options.pop(name) for name in _READING}
     if not (warm_start or earlier) and any(value is not None for value in reading.values()):
         raise click.UsageError(f"--{', --'.join(_READING)} are for --warm-start and --earlier.")
+    if (problem is None) == (command is None):
+        raise click.UsageError("Give either PROBLEM or --command.")
     preload("mvela.optimizer.run", "mvela.readers")
-    if ":" in problem:
+    if problem is None or ":" in problem:
         if instance or target or data:
             raise click.UsageError("--instance, --target and --data are for YAHPO scenarios.")
-        task = _users_problem(problem, space, maximize=maximize, metric=metric)
+        task = _users_problem(problem, command, space, maximize=maximize, metric=metric)
     elif space or maximize or metric:
         raise click.UsageError(
             f"--space, --maximize and --metric are for MODULE:FUNCTION; {problem!r} has no colon."
@@ -161,7 +166,13 @@ def _trials(
 ) -> "mvela.Sample":
     from mvela.report.wording import reading_lines
 
-    sample = mvela.read_trials(path, space=problem.space, maximize=problem.maximize, **reading)
+    try:
+        sample = mvela.read_trials(path, space=problem.space, maximize=problem.maximize, **reading)
+    except ValueError as error:
+        try:  # the space may have changed since; the run then uses the trials that still fit
+            sample = mvela.read_trials(path, maximize=problem.maximize, **reading)
+        except ValueError:
+            raise error from None
     click.echo(printable("\n  ".join([f"{role} from {path}", *reading_lines(sample)])), err=True)
     return sample
 
@@ -177,67 +188,26 @@ def _yahpo_problem(
     return mvela.benchmarks.yahpo(scenario, instance, target=target, data=data)
 
 
-def _users_problem(name: str, space: Path | None, **settings: Any) -> "mvela.Problem":
-    if space is None:
-        raise click.UsageError(f"{name} needs --space, the file that describes its parameters.")
+def _users_problem(
+    function: str | None, command: str | None, space_file: Path | None, **settings: Any
+) -> "mvela.Problem":
+    from mvela.optimizer.command import Command
+
+    if space_file is None:
+        what = function or "--command"
+        raise click.UsageError(f"{what} needs --space, the file that describes its parameters.")
+    space = mvela.read_space(space_file)
     with contextlib.redirect_stdout(sys.stderr):
-        objective = imported_function(name)
-    return mvela.Problem(mvela.read_space(space), objective, name=name, **settings)
+        objective = imported_function(function) if function else Command(command or "", space)
+    return mvela.Problem(space, objective, name=function or command, **settings)
 
 
 def _run(
-    problem: "mvela.Problem",
-    budget: int,
-    selector: Path | None,
-    code: tuple[str, ...],
-    table: Path | None,
-    as_json: bool,
-    **options: Any,
+    problem: "mvela.Problem", selector: Path | None, code: tuple[str, ...], **options: Any
 ) -> None:
-    earlier = len(options.get("warm_start") or ())
+    source = click.get_current_context().get_parameter_source("budget")
+    if options["time_limit"] is not None and source == click.core.ParameterSource.DEFAULT:
+        options["budget"] = None
     if selector is not None:
         options["selector"] = mvela.Selector.load(selector, code=code)
-    if table:
-        output.check_new_file(table)
-    try:
-        result = _optimize_with_progress(problem, budget, options)
-    except BaseException as error:
-        if table and hasattr(error, "history"):
-            output.write_trials(error.history, table)
-        is_bad_argument = isinstance(error, TypeError) and not hasattr(error, "history")
-        if is_bad_argument or isinstance(error, mvela.AllFailedError):
-            raise click.ClickException(printable(str(error))) from error
-        raise
-    try:
-        if table:
-            output.write_trials(result.history, table)
-    finally:
-        click.echo((output.as_json if as_json else output.as_text)(problem, result, earlier))
-    if result.stop_reason == "interrupted":
-        sys.exit(_INTERRUPTED)
-    if len(failed := result.history.failed[earlier:]) and failed.all():
-        raise click.ClickException("Every new evaluation failed; the best is the warm start's.")
-
-
-def _optimize_with_progress(
-    problem: "mvela.Problem", budget: int, options: dict[str, Any]
-) -> "mvela.Result":
-    bar, best, done = progress_bar(), math.nan, 0
-    task = bar.add_task("Optimising", total=budget, note="")
-
-    def advance(trial: "mvela.Trial", value: float) -> None:
-        nonlocal best, done
-        if math.isnan(best) or (value > best if problem.maximize else value < best):
-            best = value
-        done = max(done, trial.id + 1)  # ids go on from a log, and workers end in any order
-        bar.update(task, completed=done, note=f"best {best:.6g}")
-
-    quiet = replace(problem, objective=partial(_printing_to_stderr, problem.objective))
-    with bar, contextlib.redirect_stdout(sys.stderr):  # a solver of the user's may print too
-        return mvela.optimize(quiet, budget, callback=advance, **options)
-
-
-def _printing_to_stderr(objective: Callable[[Any], Any], config: Any) -> Any:
-    """So that the result can be piped, also when the objective runs in a worker."""
-    with contextlib.redirect_stdout(sys.stderr):
-        return objective(config)
+    run_problem(problem, **options)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 import mvela
-from mvela.core.text import printable, spreadsheet_safe, without_nan, write_csv
+from mvela.core.failures import commonest_error, described_failures
+from mvela.core.text import counted, csv_bytes, printable, spreadsheet_safe, without_nan, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +29,7 @@ _STOPS = {
     "budget": "the budget is spent",
     "time": "the time is up",
     "exhausted": "the space is exhausted",
+    "outage": "stopped by an outage",
     "interrupted": "the run was interrupted",
 }
 
@@ -39,7 +41,8 @@ def _landscape(result: "mvela.Result", earlier: int) -> "mvela.Features":
     return mvela.analyze(result.history.head(rows))
 
 
-def as_text(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> str:
+def as_text(problem: "mvela.Problem", result: "mvela.Result") -> str:
+    earlier = result.warm_start_size
     history, features = result.history, _landscape(result, earlier)
     direction = "maximise" if problem.maximize else "minimise"
     lines = [f"Problem: {problem.name} ({history.layout.dimension} parameters, {direction})", ""]
@@ -63,9 +66,12 @@ def as_text(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> s
         scores = ", ".join(f"{name} {score:+.2f}" for name, score in last.items())
         lines += _paragraph(f"Expected cost (lower is better): {scores}")
 
-    if errors := [error for error in history.errors if error]:
-        lines += ["", f"{len(errors)} evaluations failed, the first with:"]
-        lines.append(textwrap.indent(errors[0].rstrip(), "  "))
+    if commonest := commonest_error(result.errors):
+        failed = counted(len(result.errors), "evaluation")
+        lines += ["", f"{failed} failed, {commonest[1]:,} of them like this:"]
+        lines.append(textwrap.indent(commonest[0].rstrip(), "  "))
+    for why, count in history.left_out.items():
+        lines += ["", f"Left out: {counted(count, 'trial')} {why}."]
 
     evaluating = _evaluation_seconds(result, earlier)
     lines += [
@@ -87,7 +93,8 @@ def _paragraph(text: str) -> list[str]:
     return textwrap.wrap(text, _WIDTH, initial_indent="  ", subsequent_indent="  ")
 
 
-def as_json(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> str:
+def as_json(problem: "mvela.Problem", result: "mvela.Result") -> str:
+    earlier = result.warm_start_size
     features = _landscape(result, earlier)
     content = {
         "problem": problem.name,
@@ -97,6 +104,8 @@ def as_json(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> s
         "evaluations": len(result.history),
         "warm_start": earlier,
         "failed": int(result.history.failed.sum()),
+        "failures": described_failures(result.errors) or None,
+        "left_out": dict(result.history.left_out),
         "stop_reason": result.stop_reason,
         "evaluation_seconds": _evaluation_seconds(result, earlier),
         "overhead_seconds": result.overhead_seconds,
@@ -109,19 +118,23 @@ def as_json(problem: "mvela.Problem", result: "mvela.Result", earlier: int) -> s
 
 
 def check_new_file(path: Path) -> None:
-    """Fail now, before any evaluation is paid for, unless `path` can be created."""
+    """Fail now, before any work is paid for, unless `path` can be created."""
     if path.exists():
         raise FileExistsError(f"{path} exists and may hold earlier work; name a new file.")
     path.touch()
     path.unlink()
 
 
-def write_trials(history: "mvela.Sample", path: Path) -> None:
-    """Write a table that `read_trials` reads back, direction included."""
+def trials_as_csv(history: "mvela.Sample") -> bytes:
+    """A table that `read_trials` reads back, direction included."""
     from mvela.core.samples import with_trial_columns
 
     direction = "maximize" if history.maximize else "minimize"
-    write_table(with_trial_columns(history.to_frame(), {"direction": direction}), path)
+    return csv_bytes(with_trial_columns(history.to_frame(), {"direction": direction}))
+
+
+def write_trials(history: "mvela.Sample", path: Path) -> None:
+    path.write_bytes(trials_as_csv(history))
 
 
 def write_table(table: "pd.DataFrame", path: Path | None) -> None:

@@ -11,6 +11,7 @@ import click
 
 import mvela
 from mvela.cli import output
+from mvela.cli.signals import exit_status, signals_as_interrupts
 from mvela.cli.sources import FILE, NEW_FILE, comma_separated
 from mvela.cli.terminal import progress_bar
 from mvela.core.text import counted, printable, shortened, without_nan
@@ -43,7 +44,7 @@ def run(context: click.Context, file: Path, then_report: bool, **options: Any) -
 
     Stop it at any time; the same command resumes. The exit status is 1 if a task has failed.
     """
-    with progress_bar(estimate=False) as bar:
+    with signals_as_interrupts() as received, progress_bar(estimate=False) as bar:
         task = bar.add_task(file.name, total=None, note="")
 
         def show(now: "Status") -> None:
@@ -51,10 +52,14 @@ def run(context: click.Context, file: Path, then_report: bool, **options: Any) -
             note = f"{_duration(now.seconds_to_wait)} left{failed}"
             bar.update(task, total=now.tasks, completed=now.done, note=note)
 
-        found = mvela.study.run(file, on_progress=show, **options)
+        try:
+            found = mvela.study.run(file, on_progress=show, **options)
+        except KeyboardInterrupt:
+            context.exit(exit_status(received))
     click.echo(_described(found))
     if then_report:
-        context.invoke(report, file=file, held_out=_HELD_OUT)  # `invoke` runs no callbacks
+        # `invoke` runs no callbacks, so the list of folds is given as it is.
+        context.invoke(report, file=file, held_out=_HELD_OUT, n_jobs=options["workers"] or -1)
     context.exit(1 if found.failed else 0)
 
 
@@ -84,6 +89,9 @@ def status(file: Path, shard: str | None, as_json: bool) -> None:
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
     help="A folder for the page, tables and plots; by default `report` among the results.",
+)
+@click.option(
+    "--workers", "n_jobs", default=-1, help="Processes for validating selectors; -1 is one a core."
 )
 def report(file: Path, folder: Path | None, **options: Any) -> None:
     """Compare the solvers of FILE, and validate selectors on its results."""
@@ -124,6 +132,8 @@ def _described(found: "Status") -> str:
         f"{found.done:,} of {counted(found.tasks, 'task')} done, "
         f"in {_duration(found.seconds_spent)} of one core."
     ]
+    if found.failed_trials:
+        lines.append(found.trial_failures)
     if found.done < found.tasks:
         lines.append(f"Left, on one core: {_duration(found.seconds_left)}.")
     if found.failed:

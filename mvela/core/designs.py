@@ -8,8 +8,9 @@ import numpy as np
 from scipy.stats import qmc
 
 from mvela.core import checks
+from mvela.core.failures import is_hopeless
 from mvela.core.problem import Problem, evaluator_of
-from mvela.core.samples import AllFailedError, Sample, is_hopeless
+from mvela.core.samples import AllFailedError, Sample
 from mvela.core.space import Layout
 from mvela.core.trials import Trial
 
@@ -45,8 +46,9 @@ def sample(
     Raises
     ------
     AllFailedError
-        If the first 25 evaluations, or all of fewer, fail. This and any other exception that ends
-        the run, Ctrl-C included, carries the trials made so far as its attribute `history`.
+        If all evaluations fail, or the first 25 fail with errors that point to a fault in the
+        program, such as a `NameError`. This and any other exception that ends the run, Ctrl-C
+        included, carries the trials made so far as its attribute `history`.
 
     Examples
     --------
@@ -75,16 +77,17 @@ def sample(
     def collected() -> Sample:
         return Sample.from_trials(layout, points[: len(trials)], trials, problem.maximize)
 
-    succeeded, calls = False, 0
+    succeeded, errors = False, []
     try:
         for row, original in enumerate(originals):
             if original < row:
                 trials.append(replace(trials[original], id=row, seconds=0.0))
                 continue
             trials.append(next(fresh))
-            succeeded, calls = succeeded or trials[-1].error is None, calls + 1
+            succeeded = succeeded or trials[-1].error is None
+            errors.append(trials[-1].error or "")
             # A batch is already paid for, so it is read to its end.
-            if not (succeeded or problem.vectorized) and is_hopeless(calls, trials[-1]):
+            if not (succeeded or problem.vectorized) and is_hopeless(errors):
                 break
     except BaseException as error:
         error.history = collected()  # type: ignore[attr-defined]

@@ -31,6 +31,7 @@ class Header(NamedTuple):
     constraints: dict[str, Any] | None = None
     fidelity: list[Any] | None = None
     warm_start: str | None = None  # where its trials came from
+    tables: list[str] | None = None  # the SHA-256 of the latest tables that the command wrote
 
 
 class LogContent(NamedTuple):

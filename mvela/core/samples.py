@@ -1,7 +1,7 @@
 """Evaluated configurations."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,17 @@ from mvela.core.trials import UNUSABLE_RESULT, Trial, end_trial
 if TYPE_CHECKING:
     import pandas as pd
 
-_MAX_FAILURES_WITHOUT_SUCCESS = 25
+
+class _FrozenConfig(dict[str, Any]):
+    """A sample's configuration. Changing it would make the sample disagree with itself."""
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> Any:
+        raise TypeError("A sample's configuration cannot be changed; change dict(config) instead.")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[type, tuple[Config]]:
+        return dict, (dict(self),)  # a copy is the caller's own
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,6 +111,14 @@ class Sample:
 
     def __post_init__(self) -> None:
         self.points.flags.writeable = self.values.flags.writeable = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which would be slow to send and would arrive unfrozen."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
 
     @classmethod
     def from_records(
@@ -200,24 +218,6 @@ class Sample:
         records = tuple(self.records[row] for row in kept)
         return Sample(self.layout, self.points[kept], self.values[kept], records, self.maximize)
 
-    def in_layout(self, layout: Layout) -> "Sample":
-        """Move the trials to another space that contains them, such as a wider one.
-
-        Parameters
-        ----------
-        layout : Layout
-            The `layout` of a sample of that space.
-
-        Returns
-        -------
-        Sample
-        """
-        if layout is self.layout:
-            return self
-        # Codes mean nothing across spaces, so go through the values, relaxed ones included.
-        points = encode_configs(layout, self.layout.configs(self.points))
-        return replace(self, layout=layout, points=points)
-
     @property
     def space(self) -> ConfigurationSpace:
         """The search space that the trials lie in."""
@@ -230,14 +230,18 @@ class Sample:
         masked.flags.writeable = False
         return masked
 
-    @cached_property
+    @property
     def configs(self) -> list[Config]:
-        """The active values of each trial."""
-        return self.layout.configs(self.masked)
+        """The active values of each trial, as dicts that cannot be changed."""
+        return list(self._configs)
+
+    @cached_property
+    def _configs(self) -> tuple[Config, ...]:
+        return tuple(map(_FrozenConfig, self.layout.configs(self.masked)))
 
     @cached_property
     def trials(self) -> list[Trial]:
-        """The whole record of each trial, with its metrics."""
+        """A copy of each trial's whole record, with its metrics."""
         trials = [record.copy() for record in self.records]
         for trial, point, value in zip(trials, self.masked, self.values.tolist(), strict=True):
             trial.config, trial.value = self.layout.config(point), value
@@ -346,11 +350,6 @@ def with_trial_columns(table: "pd.DataFrame", columns: Mapping[str, Any]) -> "pd
     return table
 
 
-def is_hopeless(failures: int, latest: Trial) -> bool:
-    """Whether a run that has had no success yet should give up after this failure."""
-    return failures >= _MAX_FAILURES_WITHOUT_SUCCESS or UNUSABLE_RESULT in (latest.error or "")
-
-
 def _recorded_trial(row: int, value: Any, metric: str | None) -> Trial:
     try:
         result = value if value is None or isinstance(value, Mapping) else float(value)
@@ -390,9 +389,9 @@ class AllFailedError(RuntimeError):
 
     def __str__(self) -> str:
         errors = [error or "" for error in self.history.errors]
-        row = next((row for row, error in enumerate(errors) if UNUSABLE_RESULT in error), 0)
-        which = "The first" if row == 0 else f"Trial {row}"
+        unusable = [row for row, error in enumerate(errors) if UNUSABLE_RESULT in error]
+        row = unusable[0] if unusable else int(self.history.failed.argmax())
         return (
-            f"All {len(self.history)} evaluations failed. "
-            f"{which}, at {self.history.configs[row]}:\n{errors[row]}"
+            f"All {self.history.failed.sum()} evaluations failed. "
+            f"One of them, at {self.history.configs[row]}:\n{errors[row]}"
         )

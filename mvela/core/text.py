@@ -35,10 +35,14 @@ def spreadsheet_safe(table: "pd.DataFrame") -> "pd.DataFrame":
     return table.astype(object).map(_cell).rename(columns=_cell)
 
 
-def write_csv(table: "pd.DataFrame", path: Path) -> None:
-    safe = spreadsheet_safe(table)
+def csv_bytes(table: "pd.DataFrame") -> bytes:
     # With these line ends, a carriage return in a cell is quoted too.
-    safe.to_csv(path, index=False, lineterminator="\r\n", errors="backslashreplace")
+    text = spreadsheet_safe(table).to_csv(index=False, lineterminator="\r\n")
+    return text.encode(errors="backslashreplace")
+
+
+def write_csv(table: "pd.DataFrame", path: Path) -> None:
+    path.write_bytes(csv_bytes(table))
 
 
 def _cell(value: Any) -> Any:

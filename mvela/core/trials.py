@@ -20,7 +20,8 @@ RUNNING, FINISHED, FAILED = "running", "finished", "failed"
 PRUNED, INTERRUPTED = "pruned", "interrupted"
 STATES = (RUNNING, FINISHED, FAILED, PRUNED, INTERRUPTED)
 
-# An error that starts like this says that the objective's kind of result can never work.
+CHECK = "check"  # the proposer of a repeat that tests whether the objective still works
+# An error that has this text says that the objective's kind of result can never work.
 UNUSABLE_RESULT = "The objective's result cannot be optimised."
 _DEEPEST_METRIC = 16  # of lists and dicts within each other
 
@@ -136,6 +137,11 @@ def end_trial(
         return fail_trial(trial, f"The value {reprlib.repr(result)} is not a finite number.")
     trial.state, trial.value, trial.error = FINISHED, value, None
     return trial
+
+
+def is_set_aside(trial: Trial) -> bool:
+    """Such a trial is logged, but it costs no budget and is no part of the history."""
+    return trial.outage or trial.proposer == CHECK
 
 
 def fail_trial(trial: Trial, error: str) -> Trial:

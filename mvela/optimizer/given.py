@@ -1,14 +1,16 @@
-"""The configurations and trials that a run is given, checked against its space."""
+"""The configurations and trials that a run is given, fitted to its space."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from mvela.core import checks
 from mvela.core.samples import Sample
 from mvela.core.space import Layout
-from mvela.core.space.encoding import encode_configs
+from mvela.core.space.encoding import encode_configs, points_and_faults
+from mvela.core.trials import Config
 
 if TYPE_CHECKING:
     from mvela.models.transfer import EarlierRuns
@@ -16,51 +18,99 @@ if TYPE_CHECKING:
 _MAX_EARLIER = 1000
 
 
+class GivenTrials(NamedTuple):
+    """The space may have changed since they were made, so only those that fit it are used."""
+
+    warm_start: Sample  # it may be empty
+    earlier: "EarlierRuns | None"
+    earlier_count: int  # of the caller's own, which come first
+    left_out: dict[str, int]  # by reason
+
+
 def first_points(layout: Layout, first: Any) -> np.ndarray:
     """The configurations to try first, as points, with the space's defaults where they are open."""
     configs = [] if first is None else [first] if isinstance(first, Mapping) else first
     if not (isinstance(configs, Sequence) and all(isinstance(c, Mapping) for c in configs)):
         raise TypeError(f"first must be a list of dicts, got {first!r}.")
-    defaults = {name: parameter.default_value for name, parameter in layout.space.items()}
     try:
-        return encode_configs(layout, [defaults | dict(config) for config in configs])
+        return encode_configs(layout, [_defaults(layout) | dict(config) for config in configs])
     except ValueError as error:
         raise ValueError(f"first does not fit the space. {error}") from None
 
 
-def warm_trials(layout: Layout, warm_start: Sample | None, maximize: bool | None) -> Sample:
-    """Return the warm start, which may be empty, in the columns and codes of `layout`."""
+def given_trials(
+    layout: Layout, warm_start: Sample | None, earlier: Any, maximize: bool | None
+) -> GivenTrials:
     maximize = None if maximize is None else checks.flag("maximize", maximize)
-    if warm_start is None:
-        return Sample.from_trials(layout, [], [], bool(maximize))
-    start = _in_layout("warm_start", warm_start, layout)
-    if maximize is not None and maximize != warm_start.maximize:
-        raise ValueError(
-            f"warm_start has maximize={warm_start.maximize}, but this run has maximize={maximize}."
-        )
-    return start
-
-
-def without(trials: Sample, others: Sample) -> Sample:
-    """The trials that are not also among the others, with the same value."""
-    own, known = ([row.tobytes() for row in np.c_[s.masked, s.values]] for s in (trials, others))
-    repeated = set(known)
-    return trials.take(np.flatnonzero([key not in repeated for key in own]))
-
-
-def earlier_runs(layout: Layout, earlier: Sequence[Sample]) -> "EarlierRuns":
-    from mvela.models.transfer import EarlierRuns
-
-    runs = [earlier] if isinstance(earlier, Sample) else earlier
+    runs = [] if earlier is None else [earlier] if isinstance(earlier, Sample) else earlier
     if not isinstance(runs, Sequence):
         raise TypeError(f"earlier must be a list of Samples, got {type(earlier).__name__}.")
     checks.whole_number("The number of earlier runs", len(runs), 0, _MAX_EARLIER)
-    return EarlierRuns(layout, [_in_layout(f"earlier[{n}]", r, layout) for n, r in enumerate(runs)])
+    guides = [_fitting(f"earlier[{n}]", run, layout)[1] for n, run in enumerate(runs)]
+    unused = sum(map(len, runs)) - sum(map(len, guides))
+    left_out = {"of earlier runs, outside the space": unused}
+
+    start = Sample.from_trials(layout, [], [], bool(maximize))
+    if warm_start is not None:
+        start, guide = _fitting("warm_start", warm_start, layout)
+        if maximize not in (None, start.maximize):
+            raise ValueError(
+                f"warm_start has maximize={start.maximize}, but this run has maximize={maximize}."
+            )
+        left_out["of the warm start, outside the space"] = len(warm_start) - len(guide)
+        if only_guiding := len(guide) - len(start):
+            left_out["of the warm start, with other parameters, so only a guide"] = only_guiding
+            guides.append(guide)
+
+    models = None
+    if guides:
+        from mvela.models.transfer import EarlierRuns
+
+        models = EarlierRuns(layout, guides)
+    return GivenTrials(start, models, len(runs), {why: n for why, n in left_out.items() if n})
 
 
-def _in_layout(name: str, trials: Sample, layout: Layout) -> Sample:
+def without(trials: Sample, *others: Sample) -> Sample:
+    """The trials that are not also among the others, with the same value."""
+
+    def keys(sample: Sample) -> list[bytes]:
+        return [row.tobytes() for row in np.c_[sample.masked, sample.values]]
+
+    repeated = {key for sample in others for key in keys(sample)}
+    return trials.take(np.flatnonzero([key not in repeated for key in keys(trials)]))
+
+
+def _fitting(name: str, trials: Sample, layout: Layout) -> tuple[Sample, Sample]:
+    """Return the trials that lie in the space, and those that can guide a search of it.
+
+    A guide may have been made before a parameter was added or removed. An added one is taken to
+    have had its default, which is too uncertain for the trial's value to count as a result.
+    """
     checks.instance_of(name, trials, Sample)
-    try:
-        return trials.in_layout(layout)
-    except ValueError as error:
-        raise ValueError(f"{name} does not fit the space. {error}") from None
+    if trials.layout is layout:
+        return trials, trials
+    known, defaults = set(layout.names), _defaults(layout)
+    if known.isdisjoint(trials.layout.names):
+        raise ValueError(
+            f"{name} does not fit the space: it has none of its parameters, but "
+            f"{trials.layout.names}."
+        )
+    # Codes mean nothing across spaces, so go through the values, relaxed ones included.
+    configs = trials.layout.configs(trials.points)
+    added = {n: value for n, value in defaults.items() if n not in trials.layout.names}
+    removed = [
+        column
+        for column, parameter in enumerate(trials.layout.parameters)
+        if parameter.name not in known and parameter.size > 1
+    ]
+    points, faults = points_and_faults(layout, configs)
+    fits = ~np.isin(range(len(trials)), list(faults)) & np.isnan(trials.masked[:, removed]).all(1)
+    exact = replace(trials, layout=layout, points=points).take(fits)
+    if added:
+        points, faults = points_and_faults(layout, [added | config for config in configs])
+    guides = ~np.isin(range(len(trials)), list(faults))
+    return exact, replace(trials, layout=layout, points=points).take(guides)
+
+
+def _defaults(layout: Layout) -> Config:
+    return {name: parameter.default_value for name, parameter in layout.space.items()}

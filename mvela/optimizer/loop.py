@@ -1,10 +1,12 @@
 """Ask and tell: the one loop that every run goes through."""
 
+import itertools
 import math
 import time
 import uuid
 from collections import deque
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +19,7 @@ from mvela.core.samples import Sample
 from mvela.core.space import Layout
 from mvela.core.space.encoding import encode_configs
 from mvela.core.trials import Trial, end_trial
-from mvela.optimizer.given import earlier_runs, first_points, warm_trials, without
+from mvela.optimizer.given import first_points, given_trials, without
 from mvela.optimizer.proposals import Candidate, Proposer
 from mvela.optimizer.result import Result
 from mvela.optimizer.run_log import RunLog
@@ -67,7 +69,8 @@ class Optimizer:
     noisy : bool
         Whether a configuration can give different values, and so may be tried again.
     log : path, optional
-        A file that gets each trial as it is told. An optimizer on the same file continues it.
+        A file that gets each trial as it is told. A new optimizer on the same file continues it.
+        Other processes are kept from the file until this one's budget is spent.
     name : str, optional
         The problem's name, which ties the log to it.
 
@@ -81,6 +84,8 @@ class Optimizer:
     >>> optimizer.result()
     Result(best_value=0, best_config={'x': 0}, trials=11, stop_reason='exhausted')
     """
+
+    _objective: str | None = None  # its qualified name, where mvela calls the objective itself
 
     def __init__(
         self,
@@ -109,35 +114,41 @@ class Optimizer:
         if metric is not None:
             checks.instance_of("metric", metric, str)
         self._metric, self._noisy = metric, checks.flag("noisy", noisy)
-        start = warm_trials(layout, warm_start, maximize)
-        self._maximize = start.maximize
+        self._given = given_trials(layout, warm_start, earlier, maximize)
+        start, self._maximize = self._given.warm_start, self._given.warm_start.maximize
         self._schedule = make_schedule(
             solver, options, selector, portfolio, self._budget, design, start
         )
-        self._earlier = None if earlier is None else earlier_runs(layout, earlier)
         self._queued = deque((point, "first") for point in first_points(layout, first))
-        if self._earlier:
-            self._queued.extend((point, "earlier") for point in self._earlier.starts())
+        if self._given.earlier:
+            self._queued.extend((point, "earlier") for point in self._given.earlier.starts())
 
-        self._log, resumed = None, start.head(0)
+        self._log, logged_start, resumed = None, start.head(0), start.head(0)
         if log is not None:
-            header = Header(name, self._maximize, described_space(layout), metric=metric)
-            self._log = RunLog(Path(log), layout, header)
-            resumed = self._log.resumed
-            start = without(start, resumed)  # a warm start may have been read from this very log
+            source = warm_start and (warm_start.source.name if warm_start.source else "a sample")
+            header = Header(name, self._maximize, described_space(layout), self._objective, metric)
+            self._log = RunLog(Path(log), layout, header._replace(warm_start=source or None))
+            logged_start, resumed = self._log.warm_start, self._log.resumed
+            start = without(
+                start, logged_start, resumed
+            )  # it is given again, or was read from here
+        logged = self._log.trials if self._log else []
 
-        facts = {"noisy": self._noisy, "maximize": self._maximize, "earlier": self._earlier}
-        self._proposer = Proposer(layout, seed, len(resumed), facts)
-        for known in (start, resumed):
+        facts = {"noisy": self._noisy, "maximize": self._maximize, "earlier": self._given.earlier}
+        self._proposer = Proposer(layout, seed, len(logged), facts)
+        for known in (logged_start, start, resumed):
             for point, masked, trial in zip(known.points, known.masked, known.trials, strict=True):
                 self._proposer.add_result(Candidate(point, masked, trial.proposer), trial)
         for setup in self._schedule.solvers_to_check():  # before any evaluation is paid for
             self._proposer.start(setup, self._budget)
+        self._warm_start_size = len(logged_start) + len(start)
         self._spent = len(resumed)  # of the budget, running trials included
-        self._next_id = max((trial.id + 1 for trial in resumed.trials), default=0)
+        self._ids = itertools.count(max((trial.id + 1 for trial in logged), default=0))
         self._running: dict[int, Candidate] = {}
         self._label = f"run {uuid.uuid4().hex}"  # tells this optimizer's trials from another's
         self._exhausted = False
+        if self._log:
+            self._log.begin(start, may_be_taken_over=self._objective is None)
         self._overhead = time.perf_counter() - started
 
     def ask(self, running: Sequence[Mapping[str, Any]] = ()) -> Trial | None:
@@ -157,13 +168,17 @@ class Optimizer:
         """
         if self.stop_reason:
             self._proposer.inform_all()
+            self._release_log_if_done()
             return None
         started = time.perf_counter()
+        if self._log:
+            self._log.claim()  # before the caller pays for a trial that could not be logged
         self._proposer.avoid(encode_configs(self._layout, running) if running else ())
         candidate = self._next_candidate()
         self._overhead += time.perf_counter() - started
         if candidate is None:
             self._exhausted = not running  # a trial that runs elsewhere may be given up
+            self._release_log_if_done()
             return None
         config = self._layout.config(candidate.masked)
         return Trial(self._open(candidate), config, proposer=candidate.proposer, label=self._label)
@@ -213,10 +228,8 @@ class Optimizer:
         trial.config = self._layout.config(candidate.masked)  # the caller may have changed it
         trial.label = ""
         self._proposer.add_result(candidate, trial)
-        if self._log:
-            started = time.perf_counter()
-            self._log.append(trial)
-            self._overhead += time.perf_counter() - started
+        self._write(trial)
+        self._release_log_if_done()
 
     @property
     def history(self) -> Sample:
@@ -242,15 +255,35 @@ class Optimizer:
         """
         made = tuple(d for d in self._schedule.decisions if d.evaluations < self._spent)
         history = self.history
-        weights = [] if self._earlier is None else self._earlier.weights(history).tolist()
-        return Result(history, made, self.stop_reason, tuple(weights), self._overhead, self._noisy)
+        earlier = self._given.earlier
+        weights = [] if earlier is None else earlier.weights(history).tolist()
+        return Result(
+            replace(history, left_out=self._given.left_out),
+            made,
+            self.stop_reason,
+            tuple(weights[: self._given.earlier_count]),
+            self._overhead,
+            self._noisy,
+            self._warm_start_size,
+        )
+
+    def _write(self, trial: Trial) -> None:
+        if self._log:
+            self._log.trials.append(trial)
+            started = time.perf_counter()
+            self._log.flush()
+            self._overhead += time.perf_counter() - started
+
+    def _release_log_if_done(self) -> None:
+        if self._log and self._objective is None and self.stop_reason and not self._running:
+            self._log.release()
 
     def _open(self, candidate: Candidate) -> int:
         """Charge a trial to the budget, and return its id."""
         self._proposer.mark_running(candidate.masked)
-        self._running[self._next_id] = candidate
-        self._spent, self._next_id = self._spent + 1, self._next_id + 1
-        return self._next_id - 1
+        self._running[number := next(self._ids)] = candidate
+        self._spent += 1
+        return number
 
     def _next_candidate(self) -> Candidate | None:
         proposer, schedule = self._proposer, self._schedule

@@ -116,6 +116,11 @@ class Proposer:
                     return Candidate(point, masked, "fallback")
         return None
 
+    def can_ask_ahead(self, setup: SolverSetup) -> bool:
+        """Whether this solver's next proposal would be no better for the open trials' results."""
+        solver: Any = self._solvers.get((setup.key, None))
+        return hasattr(solver, "can_ask_ahead") and solver.can_ask_ahead()
+
     def inform_all(self) -> None:
         for solver in self._solvers.values():
             self._inform(solver)

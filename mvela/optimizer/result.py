@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mvela.core.failures import described_failures
 from mvela.core.samples import Sample
 from mvela.core.trials import Config, Trial
 
@@ -50,14 +51,20 @@ class Result:
     decisions : tuple of Decision
         Each choice of solver, with its reason.
     stop_reason : str or None
-        "budget", "time", "callback", "exhausted" (no unseen configuration is left) or
-        "interrupted" (Ctrl-C). None while an `Optimizer` can still go on.
+        "budget", "time", "callback", "exhausted" (no unseen configuration is left), "outage"
+        (configurations that worked now fail too) or "interrupted" (Ctrl-C). None while an
+        `Optimizer` can still go on.
     earlier_weights : tuple of float
         How far each earlier run proved like this problem. They add up to less than 1.
     overhead_seconds : float
         The time that choosing and recording trials took. The objective's is in `history.seconds`.
     noisy : bool
         Whether the best trial is judged by a model of all trials, and not by its own value.
+    warm_start_size : int
+        How many trials at the head of the history are of the warm start.
+    set_aside : tuple of Trial
+        Evaluations that cost no budget and are not in the history: the failures of an outage, and
+        repeats that checked for one.
 
     Examples
     --------
@@ -75,6 +82,13 @@ class Result:
     earlier_weights: tuple[float, ...] = ()
     overhead_seconds: float = 0.0
     noisy: bool = False
+    warm_start_size: int = 0
+    set_aside: tuple[Trial, ...] = ()
+
+    @property
+    def errors(self) -> list[str]:
+        """The error of each evaluation that failed, those of an outage included."""
+        return [trial.error for trial in self.history.records + self.set_aside if trial.error]
 
     @cached_property
     def _best_row(self) -> int | None:
@@ -109,7 +123,9 @@ class Result:
         return float(np.nanmean(history.values[repeats]))
 
     def __repr__(self) -> str:
-        return (
+        summary = (
             f"Result(best_value={self.best_value:g}, best_config={self.best_config}, "
             f"trials={len(self.history)}, stop_reason={self.stop_reason!r})"
         )
+        left_out = (f"Left out: {n:,} {why}." for why, n in self.history.left_out.items())
+        return "\n".join(filter(None, [summary, described_failures(self.errors), *left_out]))

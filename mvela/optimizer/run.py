@@ -2,27 +2,22 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mvela.core import checks
 from mvela.core.problem import Problem, evaluator_of
-from mvela.core.samples import AllFailedError, Sample, is_hopeless
-from mvela.core.trials import FINISHED, Trial, fail_trial
-from mvela.optimizer.loop import Optimizer
+from mvela.core.samples import Sample
+from mvela.optimizer.command import Command
+from mvela.optimizer.driver import Callback, DrivenOptimizer, Driver
 from mvela.optimizer.result import Result
-from mvela.optimizer.run_log import sole_writer
-from mvela.optimizer.workers import Lost, Workers, check_workers, open_workers
+from mvela.optimizer.workers import check_workers, open_workers
 from mvela.solvers.teams import SolverLike
 
 if TYPE_CHECKING:
     from mvela.selection import Selector
-
-Callback = Callable[[Trial, float], object]
 
 
 def optimize(
@@ -41,6 +36,7 @@ def optimize(
     noisy: bool = False,
     log: str | PathLike[str] | None = None,
     time_limit: float | None = None,
+    trial_timeout: float | None = None,
     workers: int | None = None,
     cluster: Any = None,
     callback: Callback | None = None,
@@ -67,7 +63,8 @@ def optimize(
         Configurations to try before any others, such as a library's defaults. They count towards
         the budget. A parameter that is left out gets the space's default.
     warm_start : Sample, optional
-        Earlier trials. They cost no budget, count towards the design and are not run again.
+        Earlier trials. They cost no budget, count towards the design and are not run again. Those
+        that no longer fit the space are counted in the history's `left_out`.
     earlier : list of Sample, optional
         Runs on the same space with another objective, such as other data. The run starts where
         they did well, and "gp" follows each as far as it predicts the new trials.
@@ -85,8 +82,11 @@ def optimize(
         A file that gets each trial as it ends. The same call again continues from it.
     time_limit : float, optional
         Seconds after which no evaluation starts. Those under way are finished.
+    trial_timeout : float, optional
+        Seconds after which an evaluation is ended, with the processes that it started, and counts
+        as a failure. The objective then runs in a worker process, even without `workers`.
     workers : int, optional
-        Evaluate in this many local processes.
+        Evaluate in this many local processes. Even one keeps a crash from ending the run.
     cluster : str, Dask cluster or Dask client, optional
         Evaluate on its threads instead. A string is the scheduler's address.
     callback : callable, optional
@@ -96,13 +96,15 @@ def optimize(
     Returns
     -------
     Result
-        Also after Ctrl-C, with the stop reason "interrupted".
+        Also after Ctrl-C, with the stop reason "interrupted". The stop reason is "outage" if
+        configurations that have worked now fail too. Those failures cost no budget on resuming.
 
     Raises
     ------
     AllFailedError
-        If the first 25 evaluations, or all of fewer, fail and the warm start has no success. This
-        and any other exception that ends the run carries the trials as its attribute `history`.
+        If no evaluation succeeds. The run gives up after 25 if their errors point to a fault in
+        the program, such as a `NameError`. This and any other exception that ends the run has the
+        attributes `history` and `result`, with the trials so far.
 
     Examples
     --------
@@ -118,103 +120,41 @@ def optimize(
     if budget is None and time_limit is None:
         raise TypeError("budget must be a whole number, unless there is a time_limit; got None.")
     check_workers(workers, cluster)
-    watch = _Watch(time_limit, callback)
-    evaluate = evaluator_of(problem)
-    with ExitStack() as stack:
-        if log is not None:
-            stack.enter_context(sole_writer(Path(log)))
-        optimizer = Optimizer(
-            problem.space,
-            budget,
-            maximize=problem.maximize,
-            metric=problem.metric,
-            solver=solver,
-            options=options,
-            portfolio=portfolio,
-            first=first,
-            warm_start=warm_start,
-            earlier=earlier,
-            selector=selector,
-            design=design,
-            seed=seed,
-            noisy=noisy,
-            log=log,
-            name=problem.name,
-        )
-        watch.succeeded = not optimizer.history.failed.all()
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function, got {callback!r}.")
+    for name, seconds in (("time_limit", time_limit), ("trial_timeout", trial_timeout)):
+        if seconds is not None:
+            checks.positive_number(f"{name}, in seconds,", seconds)
+    if isinstance(problem.objective, Command):
+        trial_timeout = trial_timeout or math.inf  # on a worker, it ends when this process does
+    deadline = time.monotonic() + (time_limit or math.inf)
+    optimizer = DrivenOptimizer(
+        problem,
+        budget,
+        solver=solver,
+        options=options,
+        portfolio=portfolio,
+        first=first,
+        warm_start=warm_start,
+        earlier=earlier,
+        selector=selector,
+        design=design,
+        seed=seed,
+        noisy=noisy,
+        log=log,
+    )
+    with closing(optimizer):
         try:
-            if cluster is None and workers in (None, 1):
-                while watch.goes_on() and (trial := optimizer.ask()):
-                    watch.record(optimizer, evaluate(trial))
+            driver, evaluate = Driver(optimizer, deadline, callback), evaluator_of(problem)
+            if workers is None and cluster is None and trial_timeout is None:
+                driver.run_here(evaluate)
             else:
-                with open_workers(evaluate, workers, cluster) as pool:
-                    _run_in_parallel(optimizer, pool, watch)
+                with open_workers(evaluate, workers or 1, cluster, timeout=trial_timeout) as pool:
+                    driver.run_on(pool)
+            return driver.conclude()
         except KeyboardInterrupt:
-            return replace(optimizer.result(), stop_reason="interrupted")
+            return optimizer.final_result("interrupted")
         except BaseException as error:
-            error.history = optimizer.history  # type: ignore[attr-defined]
+            result = optimizer.final_result("interrupted")
+            vars(error).update(result=result, history=result.history)
             raise
-    result = optimizer.result()
-    if len(result.history) and not watch.succeeded:
-        failure = AllFailedError(result.history)
-        if log is not None:
-            failure.add_note(
-                "Logged failures count towards the budget; raise it, or use a new log."
-            )
-        raise failure
-    return replace(result, stop_reason=result.stop_reason or watch.stop_reason)
-
-
-class _Watch:
-    """Records trials, and knows the reasons to stop that the optimizer does not."""
-
-    def __init__(self, time_limit: float | None, callback: Callback | None) -> None:
-        if callback is not None and not callable(callback):
-            raise TypeError(f"callback must be a function, got {callback!r}.")
-        if time_limit is not None:
-            checks.positive_number("time_limit, in seconds,", time_limit)
-        self._deadline, self._callback = time.monotonic() + (time_limit or math.inf), callback
-        self._failures, self._is_hopeless = 0, False
-        self.succeeded = False
-        self.stop_reason: str | None = None
-
-    def goes_on(self) -> bool:
-        if self.stop_reason is None and time.monotonic() >= self._deadline:
-            self.stop_reason = "time"
-        return not (self.stop_reason or (self._is_hopeless and not self.succeeded))
-
-    def record(self, optimizer: Optimizer, trial: Trial) -> None:
-        optimizer.record(trial)
-        self.succeeded |= trial.state == FINISHED
-        self._failures += trial.state != FINISHED
-        self._is_hopeless |= is_hopeless(self._failures, trial)
-        if self._callback:
-            try:
-                self._callback(trial.copy(), trial.value)
-            except StopIteration:
-                self.stop_reason = "callback"
-
-
-def _run_in_parallel(optimizer: Optimizer, pool: Workers, watch: _Watch) -> None:
-    """Give each worker a new trial as soon as it is free, chosen in the light of all results."""
-
-    def next_ended(wait: bool) -> Trial | None:
-        finished = pool.next_result(wait)
-        if finished and isinstance(finished[1], Lost):
-            return fail_trial(finished[0], finished[1].message)
-        return finished[1] if finished else None
-
-    try:
-        while True:
-            asked = pool.busy < pool.capacity() and watch.goes_on() and optimizer.ask()
-            if asked:
-                pool.submit(asked, asked)
-            elif not pool.busy:
-                return
-            finished = next_ended(wait=not asked)
-            while finished:
-                watch.record(optimizer, finished)
-                finished = next_ended(wait=False)
-    finally:  # whatever ends the run, keep what has already been paid for
-        while finished := next_ended(wait=False):
-            optimizer.record(finished)

@@ -1,9 +1,12 @@
 """Write a run's trials to its log as they end, and read them back when the run resumes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
 
 from mvela.core.files import written_whole
 from mvela.core.log_format import (
@@ -19,58 +22,148 @@ from mvela.core.samples import Sample
 from mvela.core.space import Choice, Layout
 from mvela.core.space.encoding import encode_configs
 from mvela.core.text import listing
-from mvela.core.trials import Trial, end_trial
+from mvela.core.trials import Trial, end_trial, is_set_aside
+
+# The log of each `Optimizer` of this process that a new one may take over, as in a notebook whose
+# cell runs again. Other processes are kept out by the lock.
+_may_be_taken_over: "WeakValueDictionary[Path, RunLog]" = WeakValueDictionary()
 
 
 class RunLog:
-    """Creates the file, or continues one of the same problem, whose trials are then `resumed`."""
+    """Reads what the file has of the same problem. After `begin` it is the file's one writer."""
 
     def __init__(self, path: Path, layout: Layout, header: Header) -> None:
-        self._path = path.resolve()  # an objective may change the working folder
-        self._layout, self._maximize = layout, header.maximize
-        self._choices = {
-            p.name: _choices_by_label(p) for p in layout.parameters if isinstance(p, Choice)
-        }
-        stored = path.read_bytes() if path.exists() else b""
+        from filelock import FileLock
+
+        self._path = path.resolve()  # the objective may change the folder; a link shares the lock
+        self._lock = FileLock(f"{self._path}.lock", blocking=False, thread_local=False)
+        self._stored = self._path.read_bytes() if self._path.exists() else b""
         try:
-            log = parse_log(stored) if stored else LogContent(FORMAT_VERSION, header, [], [])
+            is_new = not self._stored
+            log = LogContent(FORMAT_VERSION, header, [], []) if is_new else parse_log(self._stored)
             _check_same_problem(log, header)
             if log.header.metric != header.metric:  # the run stopped for want of this metric
                 for trial in filter(lambda trial: trial.metrics, log.trials):
                     end_trial(trial, trial.metrics, header.metric, trial.seconds)
-            self.resumed = self._as_sample(log.trials)
+                    trial.outage = trial.error is not None
+            as_sample = partial(_as_sample, layout, header.maximize)
+            self.warm_start = as_sample(log.warm_start)
+            self.resumed = as_sample([trial for trial in log.trials if not is_set_aside(trial)])
         except (ValueError, OverflowError) as error:
             raise ValueError(f"Cannot continue the log {path}: {error}") from error
-        # Writing it anew drops a line that was cut short, and brings it to the present format.
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with written_whole(self._path) as file:
-            file.writelines([header_line(header), *map(trial_line, log.trials)])
+        self._header = header._replace(
+            objective=header.objective or log.header.objective,
+            warm_start=header.warm_start or log.header.warm_start,
+            tables=log.header.tables,
+        )
+        self._warm_trials, self.trials = log.warm_start, log.trials
+        self._size, self._written = len(self._stored), len(self.trials)  # what the disk has
 
-    def append(self, trial: Trial) -> None:
-        with self._path.open("ab", buffering=0) as file:
-            file.write(trial_line(trial))
+    def begin(self, new_warm_start: Sample, may_be_taken_over: bool) -> None:
+        """Writing it anew drops a line that was cut short, and brings it to the present format."""
+        if previous := _may_be_taken_over.pop(self._path, None):
+            previous.release()
+        self._warm_trials = self._warm_trials + new_warm_start.trials
+        try:
+            if b"".join(self._lines()) == self._stored:
+                self.claim()
+            else:
+                self.rewrite()
+        except BaseException:
+            self.release()
+            raise
+        self._stored = b""
+        if may_be_taken_over:
+            _may_be_taken_over[self._path] = self
+
+    def claim(self) -> None:
+        """Take the lock, unless another run has it or has written since this one did."""
+        if self._lock.is_locked:
+            return
+        with self._write_errors_named():
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                self._lock.acquire()
+            except TimeoutError:
+                raise ValueError(
+                    f"Another run is writing the log {self._path}; give each its own."
+                ) from None
+        if self._path.exists() and self._path.stat().st_size != self._size:
+            self.release()
+            raise ValueError(f"Another run has written to the log {self._path}; resume it anew.")
+
+    def release(self) -> None:
+        self._lock.release(force=True)
+
+    def flush(self) -> None:
+        """Write the `trials` that the file lacks. After a write that failed, it goes on there."""
+        if self._written == len(self.trials):
+            return
+        self.claim()
+        if not self._path.exists():  # it was moved or deleted
+            return self.rewrite()
+        missing = b"".join(map(trial_line, self.trials[self._written :]))
+        with self._write_errors_named(), self._path.open("r+b") as file:
+            is_shorter = file.seek(0, os.SEEK_END) < self._size
+            file.seek(self._size)
+            if is_shorter or not missing.startswith(begun := file.read(len(missing) + 1)):
+                raise ValueError(f"Something else has changed the log {self._path} during the run.")
+            file.write(missing[len(begun) :])
+            file.flush()
             os.fsync(file.fileno())
+        self._size, self._written = self._size + len(missing), len(self.trials)
+        return None
 
-    def _as_sample(self, trials: list[Trial]) -> Sample:
-        configs = [
-            {name: self._choices.get(name, {}).get(cell, cell) for name, cell in t.config.items()}
-            for t in trials
-        ]
-        points = encode_configs(self._layout, configs)
-        return Sample.from_trials(self._layout, points, trials, self._maximize)
+    def rewrite(self) -> None:
+        """Replace the file in one step, so that it is whole at any moment."""
+        self.claim()
+        with self._write_errors_named():
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with written_whole(self._path) as file:
+                size = sum(map(file.write, self._lines()))
+        self._size, self._written = size, len(self.trials)
+
+    def _lines(self) -> Iterator[bytes]:
+        yield header_line(self._header)
+        yield from (trial_line(trial, warm_start=True) for trial in self._warm_trials)
+        yield from map(trial_line, self.trials)
+
+    @contextmanager
+    def _write_errors_named(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = f"Cannot write the log {self._path}: {error.strerror or error}"
+            raise OSError(error.errno, cause) from error
 
 
-@contextmanager
-def sole_writer(path: Path) -> Iterator[None]:
-    """Refuse a log that another run is writing. A killed run's lock ends with its process."""
-    from filelock import FileLock, Timeout
+def note_table(path: Path, digest: str) -> None:
+    """Remember in a log's header that its run wrote this table, and so may replace it."""
+    from filelock import FileLock
 
-    try:
-        lock = FileLock(f"{path}.lock").acquire(blocking=False)
-    except Timeout:
-        raise ValueError(f"Another run is writing the log {path}; give each its own.") from None
-    with lock:
-        yield
+    with FileLock(f"{path.resolve()}.lock", blocking=False):
+        first, _, rest = path.read_bytes().partition(b"\n")
+        header = parse_log(first).header
+        tables = [*(header.tables or [])[-1:], digest]  # the old one stays until it is replaced
+        with written_whole(path.resolve()) as file:
+            file.write(header_line(header._replace(tables=tables)) + rest)
+
+
+def qualified_name(objective: Callable[..., Any]) -> str:
+    """Such as "train:loss". A partial goes by its function, and any other object by its class."""
+    while isinstance(objective, partial):
+        objective = objective.func
+    named = objective if hasattr(objective, "__qualname__") else type(objective)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def _as_sample(layout: Layout, maximize: bool, trials: list[Trial]) -> Sample:
+    choices = {p.name: _choices_by_label(p) for p in layout.parameters if isinstance(p, Choice)}
+    configs = [
+        {name: choices.get(name, {}).get(cell, cell) for name, cell in trial.config.items()}
+        for trial in trials
+    ]
+    return Sample.from_trials(layout, encode_configs(layout, configs), trials, maximize)
 
 
 def _choices_by_label(parameter: Choice) -> dict[object, object]:
@@ -87,8 +180,10 @@ def _check_same_problem(log: LogContent, given: Header) -> None:
     stored = log.header
     if stored.maximize != given.maximize:
         cause = f"has maximize={stored.maximize}"
-    elif stored.name and given.name and stored.name != given.name:
-        cause = f"is of the problem {stored.name!r}, not of {given.name!r}"
+    elif stored.name != given.name:
+        cause = f"is of the problem with name={stored.name!r}, not {given.name!r}"
+    elif given.name is None and _are_different_functions(stored.objective, given.objective):
+        cause = f"is of the function {stored.objective}, not of {given.objective}"
     elif stored.metric != given.metric and any(trial.error is None for trial in log.trials):
         cause = f"has metric={stored.metric!r}, not {given.metric!r}"
     elif stored.space != given.space:
@@ -103,3 +198,11 @@ def _check_same_problem(log: LogContent, given: Header) -> None:
     raise ValueError(
         f"it {cause}. Name a new log; to use this one's trials, pass them as a warm start."
     )
+
+
+def _are_different_functions(*names: str | None) -> bool:
+    """A script's functions are in the module __main__ until another script imports them."""
+    if None in names:
+        return False
+    modules, _, functions = zip(*(str(name).partition(":") for name in names), strict=True)
+    return len(set(functions)) > 1 or len(set(modules) - {"__main__"}) > 1

@@ -32,10 +32,16 @@ class Schedule:
     def __init__(self, team: Team, design_size: int) -> None:
         self.design_size, self._team, name = design_size, team, team_name(team)
         self.decisions = [Decision(design_size, name, f"{name} was asked for by name.")]
+        self._checkpoints: deque[int] = deque()  # when the selector is asked, in trials spent
 
     def solvers_to_check(self) -> Team:
         """The solvers to start at once, so that a fault in them costs no evaluation."""
         return self._team
+
+    def sole_solver_at(self, spent: int) -> SolverSetup | None:
+        """The solver whose turn it is, if it has no team and no decision is due."""
+        is_due = bool(self._checkpoints) and spent >= self._checkpoints[0]
+        return self._team[0] if len(self._team) == 1 and not is_due else None
 
     def solver_at(self, spent: int, history: Callable[[], Sample]) -> SolverSetup | None:
         """Whose turn it is after `spent` trials of the budget; None during the design."""

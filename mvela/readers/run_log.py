@@ -10,7 +10,7 @@ from mvela.readers.serialised import space_from_dict
 
 def log_from_run(path: Path, request: Request) -> Log:
     _, header, warm_start, own = parse_log(path.read_bytes())
-    trials = warm_start + own
+    trials = warm_start + [trial for trial in own if not trial.outage]
     check_size(len(trials))
     optimised = header.metric or "value"
     metrics = dict.fromkeys([optimised, *(name for trial in trials for name in trial.metrics)])
@@ -23,4 +23,6 @@ def log_from_run(path: Path, request: Request) -> Log:
         if objective != optimised and (trial.state == FINISHED or objective in trial.metrics):
             end_trial(trial, trial.metrics.get(objective), seconds=trial.seconds)
     maximize = header.maximize if objective == optimised else None
-    return Log("mvela run log", objective, maximize, trials, space=space_from_dict(header.space))
+    left_out = {"failed during an outage": sum(trial.outage for trial in own)}
+    space = space_from_dict(header.space)
+    return Log("mvela run log", objective, maximize, trials, space=space, left_out=left_out)

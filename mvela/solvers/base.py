@@ -21,9 +21,10 @@ class Solver(Protocol):
     where `budget` is None for an open-ended run. `check_solver` tests a class against this
     protocol.
 
-    Three things are optional. A solver that defines `tell_trial(trial)` gets the whole
+    Four things are optional. A solver that defines `tell_trial(trial)` gets the whole
     `mvela.Trial` in place of a call to `tell`. One that defines `discard(config)` is called so
-    for a proposal that is a duplicate; any other is told the cost that is already known. And a
+    for a proposal that is a duplicate; any other is told the cost that is already known. While
+    `can_ask_ahead()` is true, its proposals join one batch for a vectorized objective. And a
     constructor that names the keywords `maximize` or `noisy` is given the run's.
 
     Examples

@@ -79,6 +79,9 @@ class GpSolver(PointSolver):
         self._seen.add(masked.tobytes())
         return Proposal(point, handle)
 
+    def can_ask_ahead(self) -> bool:
+        return len(self._costs) + len(self._pending) < self._initial_points
+
     def learn(self, point: np.ndarray, cost: float, handle: Any) -> None:
         if self._pending.pop(handle, None) is None:
             self._seen.add(self.layout.mask(point).tobytes())

@@ -60,6 +60,9 @@ class PymooSolver(PointSolver):
         point = [code_of(p, individual.X[p.name]) for p in self.layout.parameters]
         return Proposal(np.array(point, dtype=float), individual)
 
+    def can_ask_ahead(self) -> bool:
+        return bool(self._unasked)
+
     def learn(self, point: np.ndarray, cost: float, handle: Individual | None) -> None:
         if handle is None:
             codes = zip(self.layout.parameters, self.layout.relax(point, self._rng), strict=True)

@@ -30,5 +30,8 @@ class RandomSolver:
     def ask(self) -> Config:
         return self._layout.config(next(self._points))
 
+    def can_ask_ahead(self) -> bool:
+        return True
+
     def tell(self, config: Config, cost: float) -> None:
         pass

@@ -96,6 +96,9 @@ class SmacSolver(PointSolver):
         self._seen.add(self.layout.mask(point).tobytes())
         return Proposal(point)
 
+    def can_ask_ahead(self) -> bool:
+        return len(self._seen) < (self._initial_points or 0)
+
     def learn(self, point: np.ndarray, cost: float, handle: Any) -> None:
         self._seen.add(self.layout.mask(point).tobytes())
         self._points.append(self.layout.relax(point, self._rng))

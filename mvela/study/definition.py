@@ -36,6 +36,7 @@ _KEYS = (
     "recipes",
     "histories",
     "reference",
+    "trial_timeout",
     "results",
 )
 # The others say only how `auto` uses a selector, and may change without harm to stored features.
@@ -69,6 +70,8 @@ class Study:
         In a study of continuations, the solvers that make the trials to continue from.
     reference : budget or None
         The size of a random sample of each problem, which sets the scale of regret.
+    trial_timeout : float or None
+        The seconds after which an evaluation is ended, and counts as a failure.
     folder, base : Path
         Where the results are kept, and where paths and the user's modules are looked for.
 
@@ -91,6 +94,7 @@ class Study:
     own_budgets: Mapping[str, tuple[Budget, ...]]
     histories: tuple[str, ...]
     reference: Budget | None
+    trial_timeout: float | None
     folder: Path
     base: Path
 
@@ -129,8 +133,9 @@ class Study:
         ----------
         content : dict
             It needs `problems` or `suites`, `solvers` or `recipes`, `budgets`, and the folder
-            `results`. It may have `seeds`, `histories` and `reference`. A solver is a name, a
-            class, "module:Class", or a dict with a `name`, the `solver` and its `options`.
+            `results`. It may have `seeds`, `histories`, `reference` and `trial_timeout`. A solver
+            is a name, a class, "module:Class", or a dict with a `name`, the `solver` and its
+            `options`.
         base : path
             The folder from which paths and modules are found.
 
@@ -147,6 +152,8 @@ class Study:
         recipes = content.get("recipes", {})
         checks.instance_of("recipes, a table of named tables,", recipes, dict)
         solvers, own_budgets = read_solvers(as_list(content.get("solvers", [])), base)
+        if (timeout := content.get("trial_timeout")) is not None:
+            checks.positive_number("trial_timeout, in seconds,", timeout)
         study = cls(
             seeds=read_problems(content, base),
             solvers=solvers,
@@ -155,6 +162,7 @@ class Study:
             histories=read_histories(content.get("histories", []), base),
             recipes={name: read_recipe(name, table, base) for name, table in recipes.items()},
             reference=Budget.of(content["reference"]) if "reference" in content else None,
+            trial_timeout=timeout,
             folder=base / Path(content["results"]).expanduser(),
             base=base,
         )

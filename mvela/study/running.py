@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+from mvela.core.text import counted, shortened
 from mvela.optimizer.workers import check_workers, open_workers
+from mvela.study.algorithms import changed_solver
 from mvela.study.definition import Study
 from mvela.study.dispatch import results_of
 from mvela.study.execution import JobRunner
@@ -18,7 +20,7 @@ from mvela.study.store import Store
 from mvela.study.tasks import Task, TaskRow, stable_hash
 
 StudyLike = Study | str | PathLike[str]
-_COLUMNS = ("task", "error", "seconds", "versions")
+_COLUMNS = ("task", "error", "seconds", "versions", "name", "failed_trials", "trial_error")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Status:
         During a run, what is left at the pace of the workers so far; else NaN.
     versions : list of dict
         Each set of library versions that has made results.
+    failed_trials : int
+        How many evaluations failed within the tasks that are done.
+    commonest_trial_error : str or None
+        The error that most of those had.
 
     Examples
     --------
@@ -55,6 +61,16 @@ class Status:
     seconds_left: float
     seconds_to_wait: float
     versions: list[dict[str, str]]
+    failed_trials: int
+    commonest_trial_error: str | None
+
+    @property
+    def trial_failures(self) -> str:
+        """A sentence on the failed trials, which is empty if there are none."""
+        if not self.failed_trials:
+            return ""
+        cause = shortened(self.commonest_trial_error or "", 300)
+        return f"{counted(self.failed_trials, 'trial')} failed in these tasks, most with: {cause}"
 
 
 def run(
@@ -102,11 +118,14 @@ def run(
     report = on_progress or (lambda status: None)
     report(ledger.status())
     if missing:
+        ledger.check_same_algorithms(missing, study)
         if cluster is None:  # a cluster's workers may have data and libraries that are not here
             study.check()
         store.record(new_definitions)
         try:
-            with open_workers(JobRunner(str(study.base)), workers, cluster, threads=1) as pool:
+            with open_workers(
+                JobRunner(str(study.base), study.trial_timeout), workers, cluster, threads=1
+            ) as pool:
                 for rows in results_of(missing, pool):
                     store.add(rows)
                     ledger.enter(rows)
@@ -163,7 +182,8 @@ class _Ledger:
         self._left = Counter(self.open.values())
         self._timed: dict[Any, list[float]] = defaultdict(lambda: [0.0, 0])
         self._failed: dict[str, str] = {}
-        self._versions: set[str] = set()
+        self._versions: dict[str, set[str]] = defaultdict(set)  # with the names that they ran
+        self._trial_errors: Counter[str] = Counter()
         self.enter(store.read(_COLUMNS).to_pylist())
         self._started, self._spent_before = time.monotonic(), self._timed[()][0]
 
@@ -175,7 +195,9 @@ class _Ledger:
                 self._failed[row["task"]] = row["error"]
                 continue
             self._failed.pop(row["task"], None)
-            self._versions.add(row["versions"])
+            self._versions[row["versions"]].add(row["name"])
+            if row.get("failed_trials"):
+                self._trial_errors[row["trial_error"]] += int(row["failed_trials"])
             kinds = self.open.pop(row["task"])
             self._left[kinds] -= 1
             for kind in kinds:
@@ -193,7 +215,22 @@ class _Ledger:
             seconds_left=left,
             seconds_to_wait=left * waited / (spent - self._spent_before or math.nan),
             versions=[json.loads(text) for text in sorted(self._versions)],
+            failed_trials=self._trial_errors.total(),
+            commonest_trial_error=next((e for e, _ in self._trial_errors.most_common(1)), None),
         )
+
+    def check_same_algorithms(self, missing: list[list[Task]], study: Study) -> None:
+        """Refuse to add to the results of a solver whose method has changed since."""
+        to_run = {task.name for job in missing for task in job}
+        for versions, names in self._versions.items():
+            for name in sorted(names & to_run):
+                own = [study.solvers[name].solver] if name in study.solvers else []
+                if changed := changed_solver([*own, *study.histories], versions):
+                    raise ValueError(
+                        f"The results of {name} in {study.folder} were made by another version of "
+                        f"{changed}, and more runs would mix the two. Give the solver a new name, "
+                        "or set `results` to another folder. The stored results still open."
+                    )
 
     def _mean(self, kinds: tuple[Any, ...]) -> float:
         timed = (self._timed[kind] for kind in kinds)

@@ -22,7 +22,8 @@ from mvela.core.log_format import label_of
 from mvela.core.text import listing
 from mvela.study.tasks import TaskRow
 
-FORMAT_VERSION = 2  # format 1 has no column `trial_details`
+FORMAT_VERSION = 2
+_SINCE_FORMAT_2 = ("trial_details", "failed_trials", "trial_error")
 _MERGE_FILES = 256
 _MERGE_BYTES = 64_000_000
 _CHECKED_PARQUET = ds.ParquetFileFormat(page_checksum_verification=True)
@@ -51,6 +52,8 @@ SCHEMA = pa.schema(
         "trial_seconds": pa.list_(pa.float64()),
         "proposers": pa.list_(pa.string()),
         "trial_details": pa.string(),
+        "failed_trials": pa.int64(),
+        "trial_error": pa.string(),  # the commonest
     }
 )
 
@@ -115,15 +118,19 @@ class Store:
 
     def _write(self, part: str, suffix: str, write: Callable[[BinaryIO], object]) -> Path:
         path = self.folder / part / f"{uuid.uuid4().hex}{suffix}"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with written_whole(path) as file:
-            write(file)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with written_whole(path) as file:
+                write(file)
+        except OSError as error:
+            cause = f"Cannot write results to {self.folder}: {error.strerror or error}"
+            raise OSError(error.errno, cause) from error
         return path
 
 
 def _read_rows(file: Path, columns: Sequence[str], where: ds.Expression | None) -> pa.Table:
     [stored] = ds.dataset(file, SCHEMA, _CHECKED_PARQUET).get_fragments()
-    if missing := set(SCHEMA.names) - {*stored.physical_schema.names, "trial_details"}:
+    if missing := set(SCHEMA.names) - {*stored.physical_schema.names, *_SINCE_FORMAT_2}:
         raise ValueError(f"it lacks the columns {listing(sorted(missing))}.")
     return stored.to_table(SCHEMA, list(columns), where)
 

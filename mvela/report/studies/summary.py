@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,10 @@ import pandas as pd
 
 from mvela import selection
 from mvela.core import checks
-from mvela.core.text import write_csv
+from mvela.core.text import printable, write_csv
 from mvela.report.studies import plots, wording
 from mvela.selection.comparison import HELD_OUT, HELD_OUT_BY_DEFAULT
-from mvela.study import Results, collect, comparison, status
+from mvela.study import Results, Status, collect, comparison, status
 from mvela.study.running import StudyLike
 
 Plot = Callable[[Any], None]
@@ -76,7 +76,7 @@ class StudyReport:
         images = {name: drawn(plot) for name, plot in self.plots()}
         for name, image in images.items():
             (target / f"{name}.svg").write_bytes(base64.b64decode(image))
-        content = {"report": self, "status": status(study), "images": images, "wording": wording}
+        content = {"report": self, "status": self._status, "images": images, "wording": wording}
         page = rendered(
             "studies/page.html", title=study.folder.stem, sections=self._sections(), **content
         )
@@ -84,7 +84,12 @@ class StudyReport:
         return target / "report.html"
 
     def __repr__(self) -> str:
-        return wording.as_text(self._sections())
+        failures = printable(self._status.trial_failures)
+        return "\n\n".join(filter(None, [failures, wording.as_text(self._sections())]))
+
+    @cached_property
+    def _status(self) -> Status:
+        return status(self.results.study)
 
     def _sections(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
         return wording.sections(self.tables, self.measure, self.budget, self.held_out)
