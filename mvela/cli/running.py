@@ -46,8 +46,9 @@ def run_problem(
                 _say(f"Wrote {trial_table.write(result.history, log)}.")
         finally:
             if not isinstance(error, mvela.AllFailedError):
-                with contextlib.suppress(OSError if received else ()):  # the terminal may be gone
-                    click.echo((output.as_json if as_json else output.as_text)(problem, result))
+                text = (output.as_json if as_json else output.as_text)(problem, result)
+                with contextlib.suppress(*[OSError] * bool(received)):  # the terminal may be gone
+                    click.echo(text)
 
     if isinstance(error, SystemExit):
         _say(f"The objective called sys.exit({error.code!r}).")

@@ -32,8 +32,8 @@ class DrivenOptimizer(Optimizer):
     def __init__(self, problem: Problem, budget: int | None, **arguments: Any) -> None:
         self._objective = qualified_name(problem.objective)
         self._set_aside: list[Trial] = []
-        about = {"maximize": problem.maximize, "metric": problem.metric, "name": problem.name}
-        super().__init__(problem.space, budget, **about | arguments)
+        arguments.update(maximize=problem.maximize, metric=problem.metric, name=problem.name)
+        super().__init__(problem.space, budget, **arguments)
 
     def can_ask_ahead(self) -> bool:
         """Whether the next trial would be no better for waiting on the open ones."""

@@ -129,9 +129,7 @@ class Optimizer:
             header = Header(name, self._maximize, described_space(layout), self._objective, metric)
             self._log = RunLog(Path(log), layout, header._replace(warm_start=source or None))
             logged_start, resumed = self._log.warm_start, self._log.resumed
-            start = without(
-                start, logged_start, resumed
-            )  # it is given again, or was read from here
+            start = without(start, logged_start, resumed)  # the log may have it already
         logged = self._log.trials if self._log else []
 
         facts = {"noisy": self._noisy, "maximize": self._maximize, "earlier": self._given.earlier}

@@ -122,10 +122,9 @@ def run(
         if cluster is None:  # a cluster's workers may have data and libraries that are not here
             study.check()
         store.record(new_definitions)
+        runner = JobRunner(str(study.base), study.trial_timeout)
         try:
-            with open_workers(
-                JobRunner(str(study.base), study.trial_timeout), workers, cluster, threads=1
-            ) as pool:
+            with open_workers(runner, workers, cluster, threads=1) as pool:
                 for rows in results_of(missing, pool):
                     store.add(rows)
                     ledger.enter(rows)

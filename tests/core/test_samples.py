@@ -1,3 +1,4 @@
+import copy
 import io
 import pickle
 
@@ -85,3 +86,17 @@ def test_a_sample_is_frozen_and_can_go_to_another_process():
     with pytest.raises(ValueError, match="read-only"):
         sample.values[0] = 0
     assert pickle.loads(pickle.dumps(sample)).configs == sample.configs
+
+
+def test_a_mask_takes_whole_rows_and_a_sample_cannot_be_edited():
+    space = cs.ConfigurationSpace({"k": (0, 9)})
+    sample = mvela.Sample.from_records(space, [{"k": k} for k in range(4)], [0, None, 2, 3])
+    taken = sample.take(~sample.failed)
+    assert (taken.configs, taken.errors) == ([{"k": 0}, {"k": 2}, {"k": 3}], (None,) * 3)
+    with pytest.raises(TypeError, match="cannot be changed"):
+        sample.configs[0]["k"] = 5
+    sample.configs.reverse()
+    copy.deepcopy(sample.configs[0])["k"] = 5
+    assert sample.configs[0] == {"k": 0}
+    with pytest.raises(ValueError, match="read-only"):
+        copy.deepcopy(sample).values[0] = 1

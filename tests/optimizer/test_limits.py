@@ -17,7 +17,7 @@ def test_a_time_limit_ends_a_run_on_180_parameters_and_overhead_is_told_apart(mo
     clock = SimpleNamespace(
         monotonic=lambda: sum(skipped), perf_counter=lambda: time.perf_counter() + sum(skipped)
     )
-    for module in ("core.evaluation", "optimizer.run", "optimizer.loop"):
+    for module in ("core.evaluation", "optimizer.run", "optimizer.driver", "optimizer.loop"):
         monkeypatch.setattr(f"mvela.{module}.time", clock)
 
     def slow(config):

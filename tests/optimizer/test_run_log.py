@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -5,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import ConfigSpace as cs
@@ -185,3 +187,107 @@ def test_a_log_of_format_1_is_read_analysed_and_continued(log):
     assert stored.values[1:].tolist() == list(map(svm_loss, stored.configs[1:]))
     assert "mvela run log" in CliRunner().invoke(main, ["analyze", str(log)]).output
     assert mvela.optimize(svm_problem(), 26, log=log).history.configs[:24] == stored.configs
+
+
+def near_zero(config):
+    return config["x"]
+
+
+def above_995(config):
+    return 995 + config["x"]
+
+
+LINE = cs.ConfigurationSpace({"x": (0.0, 1.0)})
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "cause"),
+    [
+        ((near_zero, None), (above_995, "v2"), "name=None, not 'v2'"),
+        ((near_zero, "v1"), (near_zero, None), "name='v1', not None"),
+        ((near_zero, None), (above_995, None), "function .*near_zero, not of .*above_995"),
+        ((partial(near_zero), None), (partial(above_995), None), "near_zero"),
+    ],
+)
+def test_a_log_of_another_objective_is_refused(then, now, cause, log):
+    mvela.optimize(mvela.Problem(LINE, then[0], name=then[1]), 2, log=log)
+    with pytest.raises(ValueError, match=cause):
+        mvela.optimize(mvela.Problem(LINE, now[0], name=now[1]), 3, log=log)
+
+
+def test_a_named_problem_may_rename_its_function(log):
+    for objective in (near_zero, lambda config: config["x"]):
+        result = mvela.optimize(mvela.Problem(LINE, objective, name="same"), 2, log=log)
+    assert len(result.history) == 2
+
+
+def test_a_write_that_fails_halfway_stops_the_run_and_loses_nothing(log, monkeypatch):
+    real, writes = os.fsync, iter(range(99))
+
+    def full_once(descriptor):
+        if next(writes) == 3:
+            os.truncate(descriptor, os.fstat(descriptor).st_size - 40)
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(descriptor)
+
+    monkeypatch.setattr(os, "fsync", full_once)
+    with pytest.raises(OSError, match=r"Cannot write the log .*No space left") as caught:
+        mvela.optimize(mvela.Problem(LINE, near_zero), 9, log=log)
+    assert mvela.read_trials(log).configs == caught.value.history.configs
+    assert len(caught.value.history) == 3
+
+
+@pytest.mark.parametrize("change", ["move", "delete the folder", "replace"])
+def test_a_log_that_is_moved_is_written_again_and_another_file_left_alone(change, tmp_path):
+    log = tmp_path / "logs" / "run.jsonl"
+
+    def meddle(trial, value):
+        if trial.id == 2 and change == "move":
+            log.rename(tmp_path / "moved.jsonl")
+        elif trial.id == 2 and change == "replace":
+            log.write_text("notes")
+        elif trial.id == 2:
+            shutil.rmtree(log.parent)
+
+    run = partial(mvela.optimize, mvela.Problem(LINE, near_zero), 6, log=log, callback=meddle)
+    if change == "replace":
+        with pytest.raises(ValueError, match="has changed the log") as caught:
+            run()
+        assert (log.read_text(), len(caught.value.history)) == ("notes", 4)
+    else:
+        assert run().history.configs == mvela.read_trials(log).configs
+
+
+def test_of_two_optimizers_on_one_log_only_the_newer_goes_on(log):
+    older = mvela.Optimizer(LINE, 4, log=log, seed=0)
+    older.tell(older.ask(), 1.0)
+    newer = mvela.Optimizer(LINE, 4, log=log, seed=0)
+    with pytest.raises(ValueError, match="Another run is writing"):
+        older.ask()
+    while trial := newer.ask():
+        newer.tell(trial, 2.0)
+    with pytest.raises(ValueError, match="Another run has written"):
+        older.ask()
+    assert mvela.read_trials(log).values.tolist() == [1, 2, 2, 2]
+
+
+def test_a_link_to_a_log_shares_its_lock(log, tmp_path):
+    (link := tmp_path / "link.jsonl").symlink_to(log)
+
+    def second_job(trial, value):
+        mvela.Optimizer(LINE, log=link)
+
+    with pytest.raises(ValueError, match="Another run is writing"):
+        mvela.optimize(mvela.Problem(LINE, near_zero), 2, log=log, callback=second_job)
+    assert len(mvela.optimize(mvela.Problem(LINE, near_zero), 3, log=link).history) == 3
+    assert link.is_symlink()
+
+
+def test_the_log_has_the_warm_start_too_whether_or_not_it_is_passed_again(log):
+    problem = mvela.Problem(LINE, near_zero)
+    start = mvela.Sample.from_records(LINE, [{"x": 0.0}, {"x": 0.5}], [0.0, 0.5])
+    for budget, given in ((2, start), (3, start), (4, None), (5, "the log")):
+        given = mvela.read_trials(log) if given == "the log" else given
+        result = mvela.optimize(problem, budget, solver="random", log=log, warm_start=given)
+        assert (result.warm_start_size, len(result.history)) == (2, 2 + budget)
+        assert mvela.read_trials(log).configs == result.history.configs

@@ -1,4 +1,6 @@
 import os
+import signal
+import sys
 import threading
 import time
 
@@ -101,3 +103,38 @@ def test_an_added_evaluation_is_not_proposed_and_counts_towards_the_budget():
     assert (optimizer.ask(), optimizer.stop_reason) == (None, "budget")
     with pytest.raises(ValueError, match="outside"):
         optimizer.add({"k": 9}, 0.1)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_one_worker_survives_a_kill_and_tries_again_when_it_is_told_to_end(tmp_path):
+    def objective(config):
+        is_first_try = not (marker := tmp_path / str(config["k"])).exists()
+        marker.touch()
+        if config["k"] == 1:
+            os.kill(os.getpid(), signal.SIGKILL)
+        if config["k"] == 3 or (config["k"] == 2 and is_first_try):
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(60)
+        return config["k"]
+
+    problem = mvela.Problem(cs.ConfigurationSpace({"k": (1, 3)}), objective)
+    history = mvela.optimize(problem, 3, workers=1, first=[{"k": 1}, {"k": 3}]).history
+    assert history.failed.tolist() == [True, True, False]
+    assert "lack of memory" in history.errors[0]
+    assert "Terminated" in history.errors[1]
+
+
+def test_a_hung_trial_is_ended_and_the_time_limit_then_holds():
+    problem = mvela.Problem(LINE, lambda config: time.sleep(600 * config["x"]) or 1.0)
+    start = mvela.Sample.from_records(LINE, [{"x": 0.0}], [1.0])
+    options = {"first": {"x": 1.0}, "warm_start": start, "time_limit": 1, "trial_timeout": 1.5}
+    result = mvela.optimize(problem, None, **options)
+    assert (result.stop_reason, len(result.history)) == ("time", 2)
+    assert "over the 1.5 s allowed" in result.history.errors[1]
+
+
+def test_an_exit_in_a_worker_ends_the_run_with_its_trials():
+    problem = mvela.Problem(LINE, lambda config: config["x"] or sys.exit(0))
+    with pytest.raises(SystemExit) as caught:
+        mvela.optimize(problem, 5, workers=1, first=[{"x": 0.5}, {"x": 0.0}])
+    assert caught.value.history.values.tolist() == [0.5]

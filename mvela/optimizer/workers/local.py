@@ -118,7 +118,7 @@ class _Worker:
         if is_alive:
             return Lost(f"TimeoutError: It took over the {self._timeout:g} s allowed.", seconds)
         status = self.process.exitcode
-        cause = f"its exit status was {status}" if status >= 0 else signal.strsignal(-status)
+        cause = f"its exit status was {status}" if status >= 0 else str(signal.strsignal(-status))
         if -status == getattr(signal, "SIGKILL", None):
             cause += ", perhaps for lack of memory"
         return Lost(f"The worker was lost: {cause}.", seconds, -status in ENDING_SIGNALS)
