@@ -26,7 +26,8 @@ class OutageWatch:
         # The failures that no later success has vouched for, by when they ended. Time is counted
         # in ended trials.
         self._streak: dict[int, Trial] = {}
-        self._now = self._failed_checks = 0
+        self._now = 0
+        self._failed_checks: list[Trial] = []
         self._started_at: dict[int, int] = {}
         self._is_checking = False
         for trial in known:
@@ -38,10 +39,9 @@ class OutageWatch:
 
     @property
     def is_outage(self) -> bool:
-        if self._failed_checks < _FEWEST_CHECKS:
+        if len(checks := self._failed_checks) < _FEWEST_CHECKS:
             return False
-        chance = max(map(self._chance, self.streak), default=0.0) ** self._failed_checks
-        return chance < _CERTAIN or self._failed_checks >= _MOST_CHECKS
+        return math.prod(map(self._chance, checks)) < _CERTAIN or len(checks) >= _MOST_CHECKS
 
     def started(self, trial: Trial) -> None:
         self._started_at[trial.id] = self._now
@@ -56,11 +56,11 @@ class OutageWatch:
             # an outage.
             for moment in [moment for moment in self._streak if moment <= began]:
                 self._settle(self._streak.pop(moment))
-                self._failed_checks = 0
+                self._failed_checks.clear()
             if not is_check:
                 self._settle(trial)
         elif is_check:
-            self._failed_checks += 1
+            self._failed_checks.append(trial)
         else:
             self._streak[self._now] = trial
 
@@ -69,7 +69,7 @@ class OutageWatch:
         if self._is_checking or self.is_outage or not self._is_suspicious(run_is_over):
             return None
         quickest = sorted(self._successes, key=lambda t: t.seconds if t.seconds >= 0 else math.inf)
-        return quickest[self._failed_checks % len(quickest)] if quickest else None
+        return quickest[len(self._failed_checks) % len(quickest)] if quickest else None
 
     def _is_suspicious(self, run_is_over: bool) -> bool:
         if len(self._streak) < (_SHORTEST_LAST_STREAK if run_is_over else _SHORTEST_STREAK):

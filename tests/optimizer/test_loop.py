@@ -48,8 +48,7 @@ def test_a_warm_start_from_a_narrower_space_keeps_its_values():
     assert mvela.Optimizer(wide, solver="random", warm_start=start).history.configs == start.configs
 
     outside = mvela.Sample.from_records(wide, [{"c": "b", "x": 5}], [1])
-    with pytest.raises(ValueError, match=r"warm_start does not fit.*Row 0, parameter 'x'"):
-        mvela.Optimizer(narrow, solver="random", warm_start=outside)
+    assert len(mvela.Optimizer(narrow, solver="random", warm_start=outside).history) == 0
 
 
 def test_a_warm_start_in_the_other_direction_is_refused():

@@ -107,7 +107,8 @@ def test_every_field_of_a_record_survives_the_log(tmp_path):
     trial.state, trial.value, trial.metrics, trial.seconds = "finished", 0.5, {"a": [1]}, 2.0
     trial.feasible, trial.fidelity, trial.intermediate_values = False, 9.0, ((1.0, 0.7),)
     optimizer.record(trial)
-    assert mvela.read_trials(tmp_path / "run.jsonl").trials == optimizer.history.trials == [trial]
+    resumed = mvela.Optimizer(LINE, log=tmp_path / "run.jsonl", solver="random")
+    assert resumed.history.trials == optimizer.history.trials == [trial]
 
 
 def test_a_log_of_format_1_resumes_whole(tmp_path):

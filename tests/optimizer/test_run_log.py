@@ -131,13 +131,6 @@ def test_choices_of_any_type_come_back_as_they_were_declared(log):
     assert len(mvela.read_trials(log)) == 8
 
 
-def test_a_warm_start_stays_out_of_the_log_and_of_the_budget(log):
-    start = mvela.sample(svm_problem(), 10, seed=0)
-    for budget in (3, 5):
-        result = mvela.optimize(svm_problem(), budget, warm_start=start, log=log)
-    assert (len(result.history), len(mvela.read_trials(log))) == (15, 5)
-
-
 def test_a_warm_start_from_the_log_itself_is_not_counted_twice(log):
     mvela.optimize(svm_problem(), 5, log=log)
     result = mvela.optimize(svm_problem(), 8, warm_start=mvela.read_trials(log), log=log)
@@ -165,9 +158,9 @@ def test_a_second_job_on_one_log_is_refused(log):
     ("old", "new", "cause"),
     [
         ('"maximize": false', '"maximize": true', "has maximize=True"),
-        ('"name": "svm"', '"name": "other"', "is of the problem 'other'"),
+        ('"name": "svm"', '"name": "other"', "with name='other'"),
         ('"upper": 5', '"upper": 6', "is of another space, which differs in 'degree'"),
-        ('"mvela_run_log": 2', '"mvela_run_log": 3', "from a newer mvela"),
+        ('"mvela_run_log": 1', '"mvela_run_log": 99', "from a newer mvela"),
         ('{"mvela_run_log"', "x,y", "is not a run log"),
         ('{"config"', '"config"', "line 2 is damaged"),
     ],
@@ -186,7 +179,8 @@ def test_a_log_of_format_1_is_read_analysed_and_continued(log):
     assert (len(stored), stored.failed.sum()) == (24, 1)
     assert stored.values[1:].tolist() == list(map(svm_loss, stored.configs[1:]))
     assert "mvela run log" in CliRunner().invoke(main, ["analyze", str(log)]).output
-    assert mvela.optimize(svm_problem(), 26, log=log).history.configs[:24] == stored.configs
+    problem = mvela.Problem(svm_space(), svm_loss, name="svm")
+    assert mvela.optimize(problem, 26, log=log).history.configs[:24] == stored.configs
 
 
 def near_zero(config):

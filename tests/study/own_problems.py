@@ -39,3 +39,15 @@ def unsound(how, unless):
 
 def configurable():
     return svm(maximize="STUDY_MAXIMIZES" in os.environ)
+
+
+def down_after(calls, unless):
+    made = []
+
+    def objective(config):
+        made.append(config)
+        if len(made) > calls and not Path(unless).exists():
+            raise ConnectionError("the database is down")
+        return config["typo"] if config["kernel"] == "poly" else svm_loss(config)
+
+    return mvela.Problem(svm_space(), objective)
