@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from mvela.core.text import counted, printable, shortened
 from mvela.core.trials import UNUSABLE_RESULT
 
-_MOST_FAULTS_WITHOUT_SUCCESS = 25
+_MOST_FAULTS_WITHOUT_SUCCESS, _MOST_FAILURES_WITHOUT_SUCCESS = 25, 1000
 _LAST_FRAME = re.compile(r".*^  File .*?\n(?=\S)", re.DOTALL | re.MULTILINE)
 _FIGURES = re.compile(r"0x[0-9a-f]+|[-+]?\d+\.?\d*(e[-+]?\d+)?")
 # These point to a fault in the program or its surroundings, and not to a bad configuration.
 _FAULT = re.compile(
     r"(Name|UnboundLocal|Attribute|Import|ModuleNotFound|Syntax|Type|Key|Index|ZeroDivision|OS"
-    r"|FileNotFound|Permission|Connection\w*)Error|ChildProcessError: .* ended with (2|126|127)\."
+    r"|FileNotFound|Permission|Connection\w*)Error|ChildProcessError: Exit status (2|126|127)\b"
 )
 
 
@@ -56,7 +56,7 @@ def is_hopeless(errors: Sequence[str]) -> bool:
 
     It goes on while they may be the configurations' own, since few of those may work.
     """
-    if errors and UNUSABLE_RESULT in errors[-1]:
+    if UNUSABLE_RESULT in errors[-1] or len(errors) >= _MOST_FAILURES_WITHOUT_SUCCESS:
         return True
     latest = errors[-_MOST_FAULTS_WITHOUT_SUCCESS:]
     is_full = len(latest) == _MOST_FAULTS_WITHOUT_SUCCESS

@@ -91,7 +91,11 @@ class Command:
             signal.raise_signal(signal.SIGTERM)  # so its worker counts as told to end
         if status:
             ending = "".join(errors).rstrip()
-            raise ChildProcessError(f"{shlex.join(arguments)} ended with {status}.\n{ending}")
+            last_line = ending.rpartition("\n")[2]
+            raise ChildProcessError(
+                f"Exit status {status}. {last_line}\nThe command was: {shlex.join(arguments)}\n"
+                f"Its error output ended with:\n{ending}"
+            )
         if not results:
             raise ValueError(f"{UNUSABLE_RESULT} No line of output is a number or a JSON object.")
         return results[0]

@@ -88,7 +88,7 @@ def test_users_text_stays_text_in_the_terminal_and_the_table(project):
 
 @pytest.mark.parametrize(
     ("function", "status", "rows", "message"),
-    [("broken", 1, 25, "RuntimeError: no data"), ("interrupted", 130, 4, "was interrupted")],
+    [("broken", 1, 100, "RuntimeError: no data"), ("interrupted", 130, 4, "was interrupted")],
 )
 def test_trials_are_written_however_the_run_ends(function, status, rows, message, project):
     result = invoke(f"optimize train:{function} --space space.json --solver random --output t.csv")
@@ -144,7 +144,7 @@ def test_a_run_whose_new_trials_all_fail_is_no_success(project):
         "optimize train:broken --space space.json --budget 2 --warm-start sqlite:///first"
     )
     assert result.exit_code == 1
-    assert "Every new evaluation failed" in result.stderr
+    assert "worked before now fail too" in result.stderr
 
 
 def test_a_users_solver_runs_on_a_benchmark_with_options_after_a_first_configuration(yahpo_data):

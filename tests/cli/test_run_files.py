@@ -122,7 +122,7 @@ def test_a_script_is_tuned_as_it_is_and_continued_in_a_narrower_space():
         space.to_json("space.json")
         return json.loads(invoke(f"{line} {more}").stdout)
 
-    assert "ended with 1" in run(-1.0, "--budget 12 --log run.jsonl --workers 2")["failures"]
+    assert "one is no good" in run(-1.0, "--budget 12 --log run.jsonl --workers 2")["failures"]
     trials = mvela.read_trials("run.jsonl").trials
     for trial in trials:
         if (k := trial.config.get("k", 0)) == 1:

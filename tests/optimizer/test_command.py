@@ -68,7 +68,7 @@ def test_the_result_is_the_last_line_that_is_a_number_or_an_object(script, resul
 
 @pytest.mark.skipif(os.name != "posix", reason="needs sh")
 def test_a_failure_has_its_status_and_the_end_of_its_error_output():
-    with pytest.raises(ChildProcessError, match=r"(?s)ended with 3\.\n971\n.*1000$"):
+    with pytest.raises(ChildProcessError, match=r"(?s)Exit status 3\. 1000.*with:\n971\n.*1000$"):
         run_script("echo 1; seq 1000 >&2; exit 3")
     with pytest.raises(ValueError, match="No line of output is a number"):
         run_script("echo loss: 1")

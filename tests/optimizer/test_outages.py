@@ -103,3 +103,8 @@ def test_a_printed_result_counts_the_failures_and_names_the_commonest():
         repr(result).splitlines()[1][:-1]
         == "6 trials failed, 5 of them with: ValueError: no fit at "
     )
+
+
+def test_an_open_ended_run_in_which_nothing_works_gives_up_at_last():
+    with pytest.raises(mvela.AllFailedError, match="All 1000 "):
+        mvela.optimize(mvela.Problem(SQUARE, lambda c: None), None, solver="random", time_limit=999)
