@@ -6,7 +6,7 @@ import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, update_wrapper
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,7 @@ def run_problem(
     _say(f"Each trial goes to {log}. To resume, {how}.")
 
     with signals_as_interrupts() as received:
-        result, error = _optimize(problem, budget, options | {"log": log})
+        result, error = _optimize(problem, budget, options | {"log": log}, received)
         if result is None:
             if not is_log_named:
                 _remove_unused(log)
@@ -67,7 +67,7 @@ def run_problem(
 
 
 def _optimize(
-    problem: "mvela.Problem", budget: int | None, options: dict[str, Any]
+    problem: "mvela.Problem", budget: int | None, options: dict[str, Any], received: list[int]
 ) -> tuple["mvela.Result | None", BaseException | None]:
     """Return the result so far, if the run has begun, and the exception that ended it, if any."""
     from mvela.optimizer.command import Command
@@ -84,7 +84,8 @@ def _optimize(
         bar.update(task, completed=done, note=f"best {best:.6g}")
 
     if not isinstance(problem.objective, Command):
-        problem = replace(problem, objective=partial(_printing_to_stderr, problem.objective))
+        wrapper = partial(_call_for_the_command, problem.objective, received)
+        problem = replace(problem, objective=update_wrapper(wrapper, problem.objective, (), ()))
     bar.start()
     try:
         with contextlib.redirect_stdout(sys.stderr):  # a solver of the user's may print too
@@ -96,10 +97,13 @@ def _optimize(
             bar.stop()
 
 
-def _printing_to_stderr(objective: Callable[[Any], Any], config: Any) -> Any:
-    """So that the result can be piped, also when the objective runs in a worker."""
-    with contextlib.redirect_stdout(sys.stderr):
-        return objective(config)
+def _call_for_the_command(objective: Callable[[Any], Any], signals: list[int], config: Any) -> Any:
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # so that the result can be piped
+            return objective(config)
+    finally:
+        if signals:  # some training loops catch Ctrl-C, and return what they have so far
+            raise KeyboardInterrupt
 
 
 def _for_the_user(error: Any) -> BaseException:

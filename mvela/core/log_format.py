@@ -28,6 +28,7 @@ class Header(NamedTuple):
     space: dict[str, Any]  # in ConfigSpace's serialised form
     objective: str | None = None  # the function's qualified name
     metric: str | None = None
+    code: str | None = None  # a digest of the objective's code when it last gave these values
     constraints: dict[str, Any] | None = None
     fidelity: list[Any] | None = None
     warm_start: str | None = None  # where its trials came from

@@ -12,6 +12,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +28,7 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}\"']+)\}")  # doubled braces stand 
 _OPTION_WORD = re.compile(r"--?[^\W\d][^={}]*")
 _SHELL_WORD = re.compile(r"\|\|?|&&?|;|<|\d?>>?(&\d)?")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_SCRIPT_SUFFIXES = (".py", ".sh", ".R", ".jl")
 _ERROR_LINES = 30
 _LONGEST_LINE = 1_000_000
 _LAST_OUTPUT_SECONDS = 5  # a process that the script leaves behind may keep its output open
@@ -60,6 +62,11 @@ class Command:
         needed = [name for name, p in space.items() if p.size > 1 and not space.children_of[name]]
         if unused := [f"{{{name}}}" for name in needed if name not in used]:
             raise ValueError(f"The command lacks {listing(unused)}, so tuning would be in vain.")
+
+    def scripts(self) -> list[bytes]:
+        """The content of each script that the command names."""
+        files = [Path(word) for word in self._words if Path(word).suffix in _SCRIPT_SUFFIXES]
+        return [file.read_bytes() for file in files if file.is_file()]
 
     def arguments(self, config: Config) -> list[str]:
         """An inactive parameter's argument is left out, with the option word before it."""

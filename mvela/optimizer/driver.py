@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -14,10 +15,10 @@ from mvela.core.failures import is_hopeless
 from mvela.core.problem import Problem
 from mvela.core.samples import AllFailedError
 from mvela.core.trials import CHECK, FINISHED, Trial, fail_trial
+from mvela.optimizer.identity import changed_value, code_digest, qualified_name
 from mvela.optimizer.loop import Optimizer
 from mvela.optimizer.outages import OutageWatch
 from mvela.optimizer.result import Result
-from mvela.optimizer.run_log import qualified_name
 from mvela.optimizer.workers import Lost, Workers
 
 Callback = Callable[[Trial, float], object]
@@ -31,9 +32,28 @@ class DrivenOptimizer(Optimizer):
 
     def __init__(self, problem: Problem, budget: int | None, **arguments: Any) -> None:
         self._objective = qualified_name(problem.objective)
+        self._code = code_digest(problem.objective)
         self._set_aside: list[Trial] = []
         arguments.update(maximize=problem.maximize, metric=problem.metric, name=problem.name)
         super().__init__(problem.space, budget, **arguments)
+
+    def check_objective(self, evaluate: Callable[[Trial], Trial]) -> None:
+        """Refuse to resume if the objective's code was edited, and now gives other values."""
+        if self._log is None or self._log.header.code == self._code:
+            return
+
+        def recorded(trial: Trial) -> Trial:
+            self.record(check := evaluate(self.check_of(trial)))
+            return check
+
+        may_tell = self._log.header.code is not None and not self._noisy
+        if may_tell and (change := changed_value(self._log.resumed.trials, recorded)):
+            raise ValueError(
+                f"Cannot continue the log: the objective has been edited, and {change}. Name a new "
+                "log; to learn from this one's trials, pass them as an earlier run."
+            )
+        self._log.header = self._log.header._replace(code=self._code)
+        self._log.rewrite()
 
     def can_ask_ahead(self) -> bool:
         """Whether the next trial would be no better for waiting on the open ones."""
@@ -92,6 +112,7 @@ class Driver:
         self.stop_reason: str | None = None
 
     def run_here(self, evaluate: Evaluator) -> None:
+        self._optimizer.check_objective(evaluate)
         while trial := self._next_trial(run_may_be_over=True):
             batch = [trial]
             for _ in range(_LARGEST_BATCH - 1 if evaluate.vectorized else 0):
@@ -104,6 +125,7 @@ class Driver:
 
     def run_on(self, pool: Workers) -> None:
         """Give each worker a new trial as soon as it is free, chosen from all results so far."""
+        self._optimizer.check_objective(partial(self._evaluate_on, pool))
         try:
             while True:
                 trial = pool.busy < pool.capacity() and self._next_trial(not pool.busy)
@@ -130,6 +152,12 @@ class Driver:
         if is_hopeless_run and len(result.history):
             raise AllFailedError(result.history)
         return result
+
+    def _evaluate_on(self, pool: Workers, trial: Trial) -> Trial:
+        pool.submit(trial, (trial, False))
+        while not (ended := self._next_ended(pool, wait=True)):
+            pass
+        return ended
 
     def _next_ended(self, pool: Workers, wait: bool) -> Trial | None:
         while finished := pool.next_result(wait):

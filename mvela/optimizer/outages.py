@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from mvela.core.failures import error_type
 from mvela.core.trials import CHECK, FINISHED, Trial
+from mvela.optimizer.identity import quickest_first
 
 _SHORTEST_STREAK, _SHORTEST_LAST_STREAK = 5, 2  # in the middle of a run, and at its end
 _SUSPICIOUS, _CERTAIN = 0.01, 0.001  # chances of so many failures in a row, were all well
@@ -68,7 +69,7 @@ class OutageWatch:
         """A successful trial to run again, the quickest first; None if there is no need."""
         if self._is_checking or self.is_outage or not self._is_suspicious(run_is_over):
             return None
-        quickest = sorted(self._successes, key=lambda t: t.seconds if t.seconds >= 0 else math.inf)
+        quickest = quickest_first(self._successes)
         return quickest[len(self._failed_checks) % len(quickest)] if quickest else None
 
     def _is_suspicious(self, run_is_over: bool) -> bool:

@@ -1,11 +1,10 @@
 """Write a run's trials to its log as they end, and read them back when the run resumes."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 from weakref import WeakValueDictionary
 
 from mvela.core.files import written_whole
@@ -23,6 +22,7 @@ from mvela.core.space import Choice, Layout
 from mvela.core.space.encoding import encode_configs
 from mvela.core.text import listing
 from mvela.core.trials import Trial, end_trial, is_set_aside
+from mvela.optimizer.identity import are_different_functions
 
 # The log of each `Optimizer` of this process that a new one may take over, as in a notebook whose
 # cell runs again. Other processes are kept out by the lock.
@@ -51,8 +51,11 @@ class RunLog:
             self.resumed = as_sample([trial for trial in log.trials if not is_set_aside(trial)])
         except (ValueError, OverflowError) as error:
             raise ValueError(f"Cannot continue the log {path}: {error}") from error
-        self._header = header._replace(
+        # Under one name, another function is the same problem by the user's word. An edit is not.
+        is_same_function = not are_different_functions(header.objective, log.header.objective)
+        self.header = header._replace(
             objective=header.objective or log.header.objective,
+            code=log.header.code if is_same_function else None,
             warm_start=header.warm_start or log.header.warm_start,
             tables=log.header.tables,
         )
@@ -124,7 +127,7 @@ class RunLog:
         self._size, self._written = size, len(self.trials)
 
     def _lines(self) -> Iterator[bytes]:
-        yield header_line(self._header)
+        yield header_line(self.header)
         yield from (trial_line(trial, warm_start=True) for trial in self._warm_trials)
         yield from map(trial_line, self.trials)
 
@@ -147,14 +150,6 @@ def note_table(path: Path, digest: str) -> None:
         tables = [*(header.tables or [])[-1:], digest]  # the old one stays until it is replaced
         with written_whole(path.resolve()) as file:
             file.write(header_line(header._replace(tables=tables)) + rest)
-
-
-def qualified_name(objective: Callable[..., Any]) -> str:
-    """Such as "train:loss". A partial goes by its function, and any other object by its class."""
-    while isinstance(objective, partial):
-        objective = objective.func
-    named = objective if hasattr(objective, "__qualname__") else type(objective)
-    return f"{named.__module__}:{named.__qualname__}"
 
 
 def _as_sample(layout: Layout, maximize: bool, trials: list[Trial]) -> Sample:
@@ -182,7 +177,7 @@ def _check_same_problem(log: LogContent, given: Header) -> None:
         cause = f"has maximize={stored.maximize}"
     elif stored.name != given.name:
         cause = f"is of the problem with name={stored.name!r}, not {given.name!r}"
-    elif given.name is None and _are_different_functions(stored.objective, given.objective):
+    elif given.name is None and are_different_functions(stored.objective, given.objective):
         cause = f"is of the function {stored.objective}, not of {given.objective}"
     elif stored.metric != given.metric and any(trial.error is None for trial in log.trials):
         cause = f"has metric={stored.metric!r}, not {given.metric!r}"
@@ -198,11 +193,3 @@ def _check_same_problem(log: LogContent, given: Header) -> None:
     raise ValueError(
         f"it {cause}. Name a new log; to use this one's trials, pass them as a warm start."
     )
-
-
-def _are_different_functions(*names: str | None) -> bool:
-    """A script's functions are in the module __main__ until another script imports them."""
-    if None in names:
-        return False
-    modules, _, functions = zip(*(str(name).partition(":") for name in names), strict=True)
-    return len(set(functions)) > 1 or len(set(modules) - {"__main__"}) > 1

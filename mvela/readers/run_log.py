@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from mvela.core.log_format import parse_log
-from mvela.core.trials import FINISHED, end_trial
+from mvela.core.trials import CHECK, FINISHED, end_trial, is_set_aside
 from mvela.readers.runs import Log, Request, check_size, choose
 from mvela.readers.serialised import space_from_dict
 
 
 def log_from_run(path: Path, request: Request) -> Log:
     _, header, warm_start, own = parse_log(path.read_bytes())
-    trials = warm_start + [trial for trial in own if not trial.outage]
+    trials = warm_start + [trial for trial in own if not is_set_aside(trial)]
     check_size(len(trials))
     optimised = header.metric or "value"
     metrics = dict.fromkeys([optimised, *(name for trial in trials for name in trial.metrics)])
@@ -24,5 +24,6 @@ def log_from_run(path: Path, request: Request) -> Log:
             end_trial(trial, trial.metrics.get(objective), seconds=trial.seconds)
     maximize = header.maximize if objective == optimised else None
     left_out = {"failed during an outage": sum(trial.outage for trial in own)}
+    left_out["repeated as a check"] = sum(t.proposer == CHECK and not t.outage for t in own)
     space = space_from_dict(header.space)
     return Log("mvela run log", objective, maximize, trials, space=space, left_out=left_out)

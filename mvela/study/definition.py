@@ -13,6 +13,7 @@ from mvela.analysis import Recipe
 from mvela.core import checks
 from mvela.core.problem import Problem
 from mvela.core.space import Layout
+from mvela.optimizer.identity import code_digest
 from mvela.optimizer.loop import Optimizer
 from mvela.solvers.teams import Team
 from mvela.study.entries import (
@@ -27,6 +28,7 @@ from mvela.study.sources import ProblemSpec
 from mvela.study.suites import TomlTable, as_list, read_toml, settings
 from mvela.study.tasks import Budget, Fork, Method, Task, stable_hash
 
+CODE = "code"  # begins the name of each version of an objective that a folder has accepted
 _KEYS = (
     "suites",
     "problems",
@@ -258,6 +260,7 @@ class Study:
         for spec in self.seeds:
             if not spec.is_benchmark and (problem := _built(spec)):
                 found[f"problem {spec.name}"] = _fingerprint(problem)
+                found[f"{CODE} {code_digest(problem.objective)} of {spec.name}"] = spec.name
         return found
 
 

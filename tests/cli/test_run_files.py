@@ -58,6 +58,7 @@ def project(tmp_path, monkeypatch):
     [
         ("os.kill(os.getpid(), signal.SIGTERM); time.sleep(9)", 143),
         ("os.kill(os.getpid(), signal.SIGHUP); time.sleep(9)", 129),
+        ("try: signal.raise_signal(signal.SIGTERM)\nexcept KeyboardInterrupt: pass", 143),
         ("sys.exit(0)", 130),
     ],
 )

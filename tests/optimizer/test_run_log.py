@@ -285,3 +285,29 @@ def test_the_log_has_the_warm_start_too_whether_or_not_it_is_passed_again(log):
         result = mvela.optimize(problem, budget, solver="random", log=log, warm_start=given)
         assert (result.warm_start_size, len(result.history)) == (2, 2 + budget)
         assert mvela.read_trials(log).configs == result.history.configs
+
+
+def edited(body):
+    """The function `loss` of a notebook whose cell was changed and run again."""
+    namespace = {"__name__": "notebook", "calls": [], "random": np.random.default_rng(0).random}
+    exec(f"def part(x): return {body}", namespace)
+    exec("def loss(config): calls.append(config); return part(config['x'])", namespace)
+    return mvela.Problem(LINE, namespace["loss"]), namespace["calls"]
+
+
+@pytest.mark.parametrize(("body", "checks"), [("x", 0), ("abs(x)", 1), ("x + random()", 2)])
+def test_an_edit_is_checked_once_and_passes_unless_it_changes_the_values(body, checks, log):
+    mvela.optimize(edited("x")[0], 3, solver="random", log=log)
+    problem, calls = edited(body)
+    for budget in (4, 5):
+        assert len(mvela.optimize(problem, budget, solver="random", log=log).history) == budget
+    assert len(calls) == 2 + checks
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+def test_an_edit_that_changes_the_values_is_refused(workers, log):
+    before = mvela.optimize(edited("x")[0], 3, solver="random", log=log).history
+    with pytest.raises(ValueError, match="has been edited, and it now gives 99"):
+        mvela.optimize(edited("995 + x")[0], 3, solver="random", log=log, workers=workers)
+    assert mvela.read_trials(log).values.tolist() == before.values.tolist()
+    assert len(mvela.optimize(edited("x")[0], 4, solver="random", log=log).history) == 4

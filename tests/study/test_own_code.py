@@ -89,3 +89,16 @@ def test_a_wrong_option_is_refused_before_any_task(file):
     refused = CliRunner().invoke(main, ["study", "run", str(file)])
     assert "Its options are: centre" in refused.output
     assert not list(file.parent.glob("*.results/tasks/*"))
+
+
+@pytest.mark.parametrize(("edit", "is_refused"), [("abs(centre - c[", False), ("abs(9 - c[", True)])
+def test_an_edited_objective_is_refused_if_its_values_have_changed(edit, is_refused, file):
+    file.write_text('solvers = "random"\nbudgets = 3\nproblems = {source="beside:bowl", centre=1}')
+    mvela.study.run(file, workers=1)
+    edited = MODULE.replace('abs(c["x"] - centre)', edit + '"x"])')
+    exec(edited, vars(sys.modules["beside"]))
+    if is_refused:
+        with pytest.raises(ValueError, match=r"bowl\(centre=1\) has been edited: it now gives 8"):
+            mvela.study.run(file)
+    else:
+        assert mvela.study.run(file).done == 1
