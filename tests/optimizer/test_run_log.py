@@ -219,7 +219,7 @@ def test_a_write_that_fails_halfway_stops_the_run_and_loses_nothing(log, monkeyp
     real, writes = os.fsync, iter(range(99))
 
     def full_once(descriptor):
-        if next(writes) == 3:
+        if next(writes) == 4:
             os.truncate(descriptor, os.fstat(descriptor).st_size - 40)
             raise OSError(errno.ENOSPC, "No space left on device")
         real(descriptor)
