@@ -28,11 +28,10 @@ def scheduler():
 
 
 def wait_until(condition, what):
-    for _ in range(6000):
-        if condition():
-            return
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline, f"Still waiting for {what}."
         time.sleep(0.02)
-    pytest.fail(f"Still waiting for {what}.")
 
 
 def processes_of(folder):

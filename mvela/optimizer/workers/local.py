@@ -127,6 +127,8 @@ class _Worker:
         import psutil
 
         if self.process.is_alive():
+            with suppress(psutil.Error):
+                psutil.Process(self.process.pid).suspend()
             _kill_descendants(self.process.pid)
             with suppress(psutil.Error):
                 psutil.Process(self.process.pid).kill()
@@ -180,7 +182,14 @@ def _kill_descendants(pid: int) -> None:
     """This also finds those that left the process group, as some training launchers do."""
     import psutil
 
+    found: set[psutil.Process] = set()
     with suppress(psutil.Error):
-        for process in psutil.Process(pid).children(recursive=True):
-            with suppress(psutil.Error):
-                process.kill()
+        # Each is halted first, or it could start another between being listed and being killed.
+        while new := set(psutil.Process(pid).children(recursive=True)) - found:
+            found |= new
+            for process in new:
+                with suppress(psutil.Error):
+                    process.suspend()
+    for process in found:
+        with suppress(psutil.Error):
+            process.kill()
