@@ -1,5 +1,6 @@
 """Optuna's multivariate TPE."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from optuna import distributions
 from mvela.core.space import Layout, Number, Parameter
 from mvela.solvers.base import PointSolver, Proposal, silenced
 
+# The defaults of Optuna 5, so that Optuna 4 does the same.
+_DEFAULTS = {"multivariate": True, "constant_liar": True, "warn_independent_sampling": False}
+
 
 class OptunaSolver(PointSolver):
     """Its options are the arguments of `optuna.samplers.TPESampler`, such as `n_startup_trials`."""
@@ -19,8 +23,9 @@ class OptunaSolver(PointSolver):
     ) -> None:
         super().__init__(space)
         self._distributions = [distribution_of(parameter) for parameter in self.layout.parameters]
-        options.setdefault("multivariate", True)
-        sampler = optuna.samplers.TPESampler(seed=seed, **options)
+        with warnings.catch_warnings():  # these are experimental in Optuna 4, or deprecated in 5
+            warnings.filterwarnings("ignore", f".*({'|'.join(_DEFAULTS)})")
+            sampler = optuna.samplers.TPESampler(seed=seed, **(_DEFAULTS | options))
         with silenced("optuna"):
             self._study = optuna.create_study(sampler=sampler)
 

@@ -96,6 +96,9 @@ def test_one_of_several_objectives_or_studies_must_be_named(stored):
 @pytest.mark.filterwarnings("ignore:.*constraints_func")
 @pytest.mark.parametrize("way", ["constraints_func", "set_constraint"])
 def test_the_best_trial_is_feasible_as_in_optuna(way, stored):
+    if way == "set_constraint" and not hasattr(optuna.Trial, way):
+        pytest.skip("It came with Optuna 5.")
+
     def too_small(trial):
         return [-1, 4 - trial.params["x"]]
 
