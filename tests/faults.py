@@ -52,7 +52,7 @@ def through_the_command(folder, budget=10_000, **options):
     main(line + [f"--{name.replace('_', '-')}={value}" for name, value in options.items()])
 
 
-def as_a_study(folder, tasks=40, trial_timeout=None, **options):
+def as_a_study(folder, tasks=24, trial_timeout=None, **options):
     print(mvela.study.run(study(folder, tasks, trial_timeout), **options or {"workers": 1}))
 
 

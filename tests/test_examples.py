@@ -30,10 +30,10 @@ def test_an_optuna_study_is_explained_and_continued_in_both_ways():
     assert "kernel = 'poly'" in output_of("continue_optuna.py")
     assert "Smoothness" in Path("report.html").read_text("utf-8")
     study, continued = map(mvela.read_trials, ("svm.db", "continued.jsonl"))
-    assert (len(study), len(continued), continued.space) == (55, 15, study.space)
-    assert not any(config in study.configs for config in continued.configs)
+    assert (len(study), len(continued), continued.space) == (55, 55 + 15, study.space)
+    assert not any(config in study.configs for config in continued.configs[55:])
     at_random = study.values[:40].mean()
-    assert study.values[40:].mean() > at_random < continued.values.mean()
+    assert study.values[40:].mean() > at_random < continued.values[55:].mean()
 
 
 def test_the_automl_loop_stops_at_ctrl_c_and_resumes():

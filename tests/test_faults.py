@@ -132,16 +132,16 @@ def test_no_fault_loses_or_repeats_finished_work_or_leaves_a_process(
     kept, before = job.kept(), job.finished()
     budget = len(kept) + 6
     if job.is_study:  # each task with a time-out starts a process, so leave only one of them
-        job.start(tasks=40)
+        job.start(tasks=24)
         job.end()
     (tmp_path / "hang").touch()
-    job.start(trial_timeout=3, **({"tasks": 41} if job.is_study else {"budget": budget}))
+    job.start(trial_timeout=3, **({"tasks": 25} if job.is_study else {"budget": budget}))
     assert "took over the 3 s" in job.end() or job.is_study
     assert not kept & set(job.finished() - before)
     assert set(job.finished() - before) <= job.kept()
     if job.is_study:
-        status = mvela.study.status(faults.study(tmp_path, 41))
-        assert (status.done, status.failed_trials) == (41, 1)
+        status = mvela.study.status(faults.study(tmp_path, 25))
+        assert (status.done, status.failed_trials) == (25, 1)
         assert "took over the 3 s" in status.commonest_trial_error
     else:
         trials = parse_log((tmp_path / "run.jsonl").read_bytes()).trials

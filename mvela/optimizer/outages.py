@@ -8,7 +8,7 @@ from mvela.core.failures import error_type
 from mvela.core.trials import CHECK, FINISHED, Trial
 from mvela.optimizer.identity import quickest_first
 
-_SHORTEST_STREAK, _SHORTEST_LAST_STREAK = 5, 2  # in the middle of a run, and at its end
+_SHORTEST_STREAK = 5  # in the middle of a run; at its end, an outage may have just begun
 _SUSPICIOUS, _CERTAIN = 0.01, 0.001  # chances of so many failures in a row, were all well
 _FEWEST_CHECKS, _MOST_CHECKS = 3, 20
 
@@ -73,7 +73,7 @@ class OutageWatch:
         return quickest[len(self._failed_checks) % len(quickest)] if quickest else None
 
     def _is_suspicious(self, run_is_over: bool) -> bool:
-        if len(self._streak) < (_SHORTEST_LAST_STREAK if run_is_over else _SHORTEST_STREAK):
+        if len(self._streak) < (1 if run_is_over else _SHORTEST_STREAK):
             return False
         is_new = not any(self._settled[error_type(trial.error)] for trial in self.streak)
         return is_new or math.prod(map(self._chance, self.streak)) < _SUSPICIOUS

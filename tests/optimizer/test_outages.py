@@ -27,7 +27,7 @@ class Database:
 
 
 @pytest.mark.parametrize("failure", ["error", "nan"])
-@pytest.mark.parametrize("good", [2, 10, 23])
+@pytest.mark.parametrize("good", [2, 10, 24])
 @pytest.mark.parametrize("solver", ["auto", "random"])
 def test_an_outage_stops_the_run_and_costs_nothing_on_resuming(solver, good, failure, tmp_path):
     objective, log = Database(good, failure), tmp_path / "run.jsonl"

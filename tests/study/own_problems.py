@@ -51,3 +51,10 @@ def down_after(calls, unless):
         return config["typo"] if config["kernel"] == "poly" else svm_loss(config)
 
     return mvela.Problem(svm_space(), objective)
+
+
+def measured():
+    def objective(config):
+        return {"loss": svm_loss(config), "parameters": len(config)}
+
+    return mvela.Problem(svm_space(), objective, metric="loss", name="measured")

@@ -11,7 +11,7 @@ from mvela.cli import main
 from mvela.study import collect
 from mvela.study.execution import failure
 from mvela.study.store import Store
-from tests.spaces import svm_problem
+from tests.spaces import svm_loss, svm_problem
 from tests.study.helpers import OWN, RECIPE, ROOT, svm_study
 
 FILE = f"""
@@ -191,3 +191,13 @@ def test_a_folder_of_format_version_1_opens_whole():
     trials = results.sample(results.runs["problem"].iloc[0], "pymoo")
     objective = mvela.benchmarks.bbob_conditional(1, 4).objective
     assert trials.values == pytest.approx(list(map(objective, trials.configs)))
+
+
+def test_a_folder_and_a_log_of_format_version_2_open_whole():
+    results = collect(ROOT / "tests/stored/study-2/study.toml")
+    stored = results.sample(results.problems.index[0], "even")
+    for trials in (stored.trials, mvela.read_trials(ROOT / "tests/stored/run-log-2.jsonl").trials):
+        assert len(trials) == 6
+        for trial in trials:
+            expected = {"loss": svm_loss(trial.config), "parameters": len(trial.config)}
+            assert trial.metrics == pytest.approx(expected)
