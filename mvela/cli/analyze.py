@@ -1,5 +1,6 @@
 """`mvela analyze` and `mvela features`."""
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -59,6 +60,8 @@ def analyze(
     click.echo(json.dumps(report.to_dict(), indent=2, default=repr) if as_json else repr(report))
     for path in filter(None, (page, save_space)):
         click.echo(printable(f"Wrote {path}"), err=True)
+    if not code:  # the user's code may have objects that must be finalised, such as open files
+        gc.freeze()  # or the exit would scan all that numba and the plots have left
 
 
 @click.command()

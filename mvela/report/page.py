@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from mvela.analysis.evidence import Measure
 from mvela.core.samples import Sample
 from mvela.report import plots, wording
@@ -48,4 +50,9 @@ def _figures(
 
 
 def _drawn(plot: Callable[..., Any]) -> str:
-    return drawn(lambda figure: plot(ax=figure.subplots()))
+    def draw(figure: Figure) -> None:
+        ax = figure.subplots()
+        ax.locator_params(nbins=5)  # enough for so small a plot, and ticks are slow to draw
+        plot(ax=ax)
+
+    return drawn(draw)
