@@ -1,6 +1,12 @@
-"""What the examples in the docstrings need. The fixtures of the tests are in tests/conftest.py."""
+"""What the docstrings' examples need as well. The fixtures of the tests are in tests/conftest.py."""
+
+import os
 
 import pytest
+
+# Before NumPy loads: the spinning threads of tests that run side by side would fight for the cores.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)
