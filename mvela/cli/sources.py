@@ -1,5 +1,6 @@
 """The options that say how to read a file of trials."""
 
+import csv
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,10 @@ def joined(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def comma_separated(context: click.Context, option: click.Parameter, text: str | None) -> Any:
-    return None if text is None else [name.strip() for name in text.split(",")]
+    """The names in a list. One that holds a comma stands in double quotes."""
+    if text is None:
+        return None
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True)) or [""]]
 
 
 def _fidelity(context: click.Context, option: click.Parameter, text: Any) -> Any:

@@ -50,6 +50,11 @@ class Source:
         Why each unused column is no parameter.
     notes : tuple of str
         What had to be decided in reading.
+    unmarked : tuple of str
+        The other columns of a table in which a tool has marked the parameters.
+    evidence : mapping
+        For each column that was judged by its content, the clues that spoke for that judgement,
+        the weightiest first, such as "moves_with_objective".
     """
 
     name: str
@@ -61,6 +66,8 @@ class Source:
     runs: tuple[tuple[float, ...], ...]
     ignored: Mapping[str, str]
     notes: tuple[str, ...]
+    unmarked: tuple[str, ...] = ()
+    evidence: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Source({self.name!r}, {self.kind}, {self.rows} rows, {self.space} space)"

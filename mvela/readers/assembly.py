@@ -1,7 +1,6 @@
 """From a source's runs to a sample: states, seeds, fidelities, the space and repeats."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from statistics import fmean
@@ -13,13 +12,13 @@ from mvela.core.space import Choice, Layout
 from mvela.core.space.encoding import points_and_faults
 from mvela.core.text import counted, listing
 from mvela.core.trials import FAILED, FINISHED, PRUNED, Trial, fail_trial
+from mvela.readers.cells import is_number
 from mvela.readers.inference import INFINITE, SWITCH, infer_space, mark_infinities
-from mvela.readers.runs import Log, Request, argument, check_size, choose, find, key, quoted
+from mvela.readers.runs import Log, Request, argument, check_size, choose, find, is_seed, quoted
 
 REPEATS = "averaged with a run of the same setting"
 UNPLACED = "failed with missing or foreign parameters"
 INFEASIBLE = "The trial is infeasible: it breaks a constraint."
-_SEED = re.compile(r"(.*[_./:])?(seed|random_state)|(cv_)?fold|repeat|rep|replicate|repetition")
 _SAME_LEVEL = 0.005  # so that a fidelity can be named as it is printed
 
 
@@ -44,7 +43,7 @@ def assemble(
         )
     runs = [run for run in log.runs if run.state in (FINISHED, FAILED)]
     kept = _at_one_fidelity(log, runs, fidelity)
-    left_out[f"at another {log.fidelity}"] = len(runs) - len(kept)
+    left_out[f"at another {log.fidelity}"] += len(runs) - len(kept)
     runs, points = _placed(log, kept, layout)
     left_out[UNPLACED] = len(kept) - len(runs)
     _fail_infeasible(log, runs)
@@ -58,23 +57,46 @@ def assemble(
     sample = Sample.from_trials(
         layout,
         points[firsts],
-        [_averaged(runs[row], values) for row, values in zip(firsts, repeats, strict=True)],
+        [_averaged([runs[row] for row in group]) for group in groups.values()],
         maximize,
     )
     origin = "given" if request.space else "stored" if log.space else "inferred"
     labels = tuple(runs[row].label for row in firsts)
     notes = tuple(dict.fromkeys(log.notes))
     source = Source(
-        name, log.kind, log.objective, origin, rows, labels, repeats, log.ignored, notes
+        name,
+        log.kind,
+        log.objective,
+        origin,
+        rows,
+        labels,
+        repeats,
+        log.ignored,
+        notes,
+        tuple(log.unmarked),
+        log.evidence,
     )
     return replace(sample, left_out=dict(+left_out), source=source)
 
 
-def _averaged(run: Trial, values: tuple[float, ...]) -> Trial:
+def _averaged(repeats: list[Trial]) -> Trial:
+    """The first run of a setting, with the means of its repeats' values and numeric metrics."""
+    run = repeats[0]
     if run.state == FAILED:
         return fail_trial(run, run.error or "The run failed or has no value.")
+    if len(repeats) > 1:
+        run.value = _mean([each.value for each in repeats])
+        for name in run.metrics:
+            entries = [each.metrics[name] for each in repeats if name in each.metrics]
+            if all(is_number(entry) and math.isfinite(entry) for entry in entries):
+                run.metrics[name] = _mean(entries)
+    run.error = None
+    return run
+
+
+def _mean(values: list[float]) -> float:
     # Averaging the differences keeps equal values exactly equal.
-    return replace(run, value=run.value + fmean(value - run.value for value in values), error=None)
+    return values[0] + fmean(value - values[0] for value in values)
 
 
 def _fail_infeasible(log: Log, runs: list[Trial]) -> None:
@@ -111,7 +133,7 @@ def _select_parameters(log: Log, request: Request) -> None:
             log.ignored[name] = "not asked for"
         elif space and (declared := find(name, space)):
             renamed[name] = declared
-        elif name not in asked and _SEED.fullmatch(key(name)):
+        elif name not in asked and is_seed(name):
             log.ignored[name] = "seeds"
         elif (space or not (log.searched or asked)) and not varies(name):
             log.ignored[name] = "constant"

@@ -1,13 +1,11 @@
 """How each tool names the columns of its exports."""
 
-import ast
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from mvela.readers.cells import BLANK
 from mvela.readers.runs import key
-from mvela.readers.tables import Table
+from mvela.readers.tables import UNNAMED, Table
 
 
 @dataclass(frozen=True)
@@ -20,17 +18,23 @@ class Convention:
     searched: bool = False  # whether each parameter was searched, or may be a fixed setting
     objective: str | None = None  # the objective, if just one column matches
     maximized: str | None = None
+    metrics: str | None = None  # columns that are surely results
+    bookkeeping: str | None = None  # the columns that the tool adds itself
     order: str | None = None
-    fidelity: str = "budget|fidelity|resource"
+    fidelity: str | None = None  # a column that only the tool's scheduler writes
+    length: str | None = None  # how long each trial ran, whatever stopped it
 
+
+METRIC_PREFIX = re.compile(r"(metrics|summary|result)\.|user_attrs_", re.IGNORECASE)
+# The columns whose dicts have a known meaning. Those of other names are weighed entry by entry.
+KNOWN_DICTS = "config|summary|params|parameters|hyperparameters|hparams|vals|misc|result"
 
 _OWN_COLUMNS = ("value", "error", "seconds", "proposer")
-MVELA = Convention("mvela table", tuple(f"(trial_)*{name}" for name in _OWN_COLUMNS), searched=True)
-MLFLOW = Convention(
-    "MLflow export", ("run_id", "status", "start_time"), r"params\.", order="start_time"
-)
-WANDB = Convention(
-    "W&B export", ("name", r"created|sweep|runtime|config\..+"), r"config\.", order="created"
+MVELA = Convention(
+    "mvela table",
+    tuple(f"(trial_)*{name}" for name in _OWN_COLUMNS),
+    searched=True,
+    metrics=r"metrics\..+",
 )
 SKLEARN = Convention(
     "scikit-learn search",
@@ -39,31 +43,62 @@ SKLEARN = Convention(
     searched=True,
     objective="mean_test_.+",
     maximized=r"(mean|split\d+)_(test|train)_.+",
+    bookkeeping="rank_.+|iter",
     fidelity="n_resources",
 )
-PLAIN = Convention("table", (), r"(params|hparams|config)[./]")
-_CONVENTIONS = (
-    MVELA,
-    SKLEARN,
-    Convention(
-        "Optuna export",
-        ("params_.+", "number|state"),
-        "params_",
-        searched=True,
-        objective="values?(_.+)?",
-        order="number",
-    ),
-    Convention(
-        "Ray Tune export",
-        ("config/.+",),
-        "config/",
-        order="timestamp",
-        fidelity="training_iteration",
-    ),
-    MLFLOW,
-    WANDB,
-    PLAIN,
+OPTUNA = Convention(
+    "Optuna export",
+    ("params_.+", "number|state"),
+    "params_",
+    searched=True,
+    objective="values?(_.+)?",
+    bookkeeping="number|datetime_.+|duration|(system_attrs|intermediate_values|distributions)_.+",
+    order="number",
 )
+RAY = Convention(
+    "Ray Tune export",
+    ("config/.+",),
+    "config/",
+    bookkeeping="timestamp|done|trial_id|date|pid|hostname|node_ip|logdir|experiment_(id|tag)"
+    "|.+_since_restore|checkpoint_dir_name|should_checkpoint",
+    order="timestamp",
+    length="training_iteration",
+)
+AX = Convention(
+    "Ax table",
+    ("trial_index", "arm_name"),
+    bookkeeping="trial_index|arm_name|generation_(method|node)|(fail_|status_)?reason|is_feasible",
+    order="trial_index",
+)
+KERAS_TUNER = Convention(
+    "KerasTuner table",
+    ("tuner/epochs",),
+    objective="score",
+    bookkeeping="tuner/.+|trial_id|best_step",
+    fidelity="tuner/epochs",
+)
+MLFLOW = Convention(
+    "MLflow export",
+    ("run_id", "status", "start_time"),
+    r"params\.",
+    metrics=r"metrics\..+|duration",
+    bookkeeping=r"(parent_)?run_id|experiment_id|artifact_uri|(start|end)_time|name|user"
+    r"|source_(type|name)|(tags|mlflow)\..+",
+    order="start_time",
+)
+WANDB = Convention(
+    "W&B export",
+    ("name", r"created|sweep|runtime|config\..+"),
+    r"config\.",
+    metrics=r"runtime|summary\.[^_].*|(train|val|valid|eval|test|epoch|metrics|system)/.+",
+    bookkeeping=r"name|id|notes|user|tags|created|updated|end_time|sweep|group|job_type|agent"
+    r"|hostname|description|commit|github|gpu_(type|count)|(summary\.)?_.+",
+    order="created",
+)
+PLAIN = Convention(
+    "table", (), r"(params|parameters|hyperparameters|hparams|config|(misc\.)?vals)[./]"
+)
+_CONVENTIONS = (MVELA, SKLEARN, OPTUNA, RAY, AX, KERAS_TUNER, MLFLOW, WANDB, PLAIN)
 
 
 def matching(pattern: str | None, table: Table) -> list[str]:
@@ -88,19 +123,21 @@ def own_columns(table: Table) -> dict[str, str]:
     return found
 
 
-def unfold_records(table: Table) -> None:
-    """Spread the dicts in the columns `config` and `summary`, as W&B's API exports them."""
-    for name in matching("config|summary", table):
-        cells = table.columns[name]
-        if not any(str(cell).startswith("{") for cell in cells):
-            continue
-        records = [
-            _flat(_record(cell, f"{label}, column {name!r}"), key(name))
-            for cell, label in zip(cells, table.labels, strict=True)
-        ]
-        del table.columns[name]
-        for entry in dict.fromkeys(entry for record in records for entry in record):
-            table.columns[entry] = [record.get(entry, BLANK) for record in records]
+def marked_parameters(table: Table, convention: Convention) -> dict[str, str]:
+    """The names of the parameters that the tool has marked as such, each with its column."""
+    if convention is MVELA:
+        names, own = list(table.columns), own_columns(table)
+        taken = {*own.values(), *matching(MVELA.metrics, table)}
+        others = [name for name in names if name not in taken and not name.startswith(UNNAMED)]
+        # What stands after mvela's own columns was added by hand.
+        leading = [name for name in others if names.index(name) < names.index(own["value"])]
+        return {name: name for name in leading or others}
+    prefix = convention.prefix.replace("_", "[_ ]")
+    return {
+        name[match.end() :]: name
+        for name in table.columns
+        if prefix and (match := re.match(f"{prefix}(?=.)", name, re.IGNORECASE))
+    }
 
 
 def restore_none(table: Table, parameters: dict[str, str]) -> None:
@@ -119,21 +156,3 @@ def restore_none(table: Table, parameters: dict[str, str]) -> None:
             if len({one[1] for one in ones if one}) > 1:
                 cells = zip(table.columns[column], ones, strict=True)
                 table.columns[column] = [one[1] if one else cell for cell, one in cells]
-
-
-def _record(cell: Any, place: str) -> dict[Any, Any]:
-    try:
-        record = ast.literal_eval(cell or "{}") if isinstance(cell, str) else cell
-    except (ValueError, SyntaxError, TypeError, MemoryError):
-        record = None
-    if not isinstance(record, dict):
-        raise ValueError(f"{place} is not a dict of plain values.")
-    return record
-
-
-def _flat(record: dict[Any, Any], prefix: str) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in record.items():
-        path = f"{prefix}.{name}"
-        flat |= _flat(value, path) if isinstance(value, dict) else {path: value}
-    return flat

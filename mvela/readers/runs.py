@@ -1,5 +1,6 @@
 """What every reader of trials is asked and hands on, and the limits that they share."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -20,9 +21,10 @@ _STATES = {
     FINISHED: "complete completed finished success succeeded successful ok done terminated",
     FAILED: "fail failed failure crash crashed error errored timeout memout memoryout oom",
     PRUNED: "pruned killed stopped cancelled canceled aborted abandoned preempted early_stopped",
-    RUNNING: "running waiting pending scheduled queued paused new",
+    RUNNING: "running waiting pending scheduled queued paused new preempting candidate staged",
 }
 _STATE_OF = {word: state for state, words in _STATES.items() for word in words.split()}
+_SEED = re.compile(r"(.*[_./:])?(seed|random_state)|(cv_)?fold|repeat|rep|replicate|repetition")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Request:
     objective: str | None
     parameters: list[str] | None
     study: str | None
+    maximize: bool | None = None
+    fidelity: float | str | None = None
 
 
 @dataclass
@@ -53,12 +57,19 @@ class Log:
     fidelity: str = "fidelity"
     left_out: dict[str, int] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)
+    unmarked: list[str] = field(default_factory=list)
+    evidence: dict[str, tuple[str, ...]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
 def state_of(word: Any) -> str | None:
     """Translate a tool's word for a run's state, such as "TrialState.COMPLETE"."""
     return _STATE_OF.get(str(word).rpartition(".")[2].strip().casefold())
+
+
+def is_seed(name: str) -> bool:
+    """Whether a name is one of those that tools give to what tells repeats apart."""
+    return bool(_SEED.fullmatch(key(name)))
 
 
 def key(name: str) -> str:

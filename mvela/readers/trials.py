@@ -91,7 +91,7 @@ def read_trials(
         raise ValueError(f"fidelity must be a number or 'all', got {fidelity!r}.")
     maximize = None if maximize is None else checks.flag("maximize", maximize)
     names = None if parameters is None else checks.names("parameters", parameters)
-    request = Request(space, objective, names, study)
+    request = Request(space, objective, names, study, maximize, fidelity)
     is_file = isinstance(source, str | PathLike)
     name = str(source) if is_file else type(source).__name__
     if server := _SERVER.match(name):  # the rest of the address may hold a password

@@ -91,7 +91,26 @@ def best_line(best: Best) -> str:
 
 
 def reading_lines(sample: Sample) -> list[str]:
-    """What was read and what was dropped."""
+    """What was read and what was dropped, starting with the columns."""
+    return column_lines(sample) + run_lines(sample)
+
+
+def column_lines(sample: Sample) -> list[str]:
+    """The parameters that were taken from a source, and the columns that were set aside."""
+    if (source := sample.source) is None:
+        return []
+    by_role = defaultdict(list)
+    for name, role in source.ignored.items():
+        by_role[role].append(name)
+    if source.unmarked:
+        by_role["not marked as such"] += source.unmarked
+    return [f"Parameters: {listing(sample.layout.names, _MOST_PARAMETERS)}."] + [
+        f"Not parameters ({role}): {listing(names, 20)}." for role, names in by_role.items()
+    ]
+
+
+def run_lines(sample: Sample) -> list[str]:
+    """The counts of runs, then the objective, then what had to be decided in reading."""
     failed, source, others = int(sample.failed.sum()), sample.source, dict(sample.left_out)
     settings, repeats, unplaced = (
         len(sample) - failed,
@@ -114,15 +133,7 @@ def reading_lines(sample: Sample) -> list[str]:
         )
     if unplaced:
         lines.append(f"Left out of the failures: {unplaced:,} with missing or foreign parameters.")
-    if source:
-        by_role = defaultdict(list)
-        for name, role in source.ignored.items():
-            by_role[role].append(name)
-        lines += [
-            f"Not parameters ({role}): {listing(names, 20)}." for role, names in by_role.items()
-        ]
-        lines += source.notes
-    return lines
+    return lines + list(source.notes if source else ())
 
 
 def estimate(measure: Measure) -> str:

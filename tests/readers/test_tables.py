@@ -260,8 +260,7 @@ def test_bookkeeping_results_and_seeds_are_no_parameters(read):
 
 def test_a_result_with_an_unknown_name_is_not_taken_for_a_parameter(read):
     text = "x,loss,other\n" + "".join(f"{i % 7},{i},{i * i}\n" for i in range(30))
-    with pytest.raises(ValueError, match="'other' stands after the objective"):
-        read(text)
+    assert list(read(text).space) == ["x"]
 
 
 def test_fidelities_are_not_mixed_unless_asked_for(read):

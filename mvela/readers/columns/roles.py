@@ -1,0 +1,180 @@
+"""The decision: which columns are settings, and which are results, bookkeeping or seeds.
+
+A setting was chosen, a result was measured, and bookkeeping only tells the runs apart. Each clue
+adds its weight times its strength to the log of the odds that a column is a setting.
+"""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from mvela.readers.cells import BLANK
+from mvela.readers.columns import relations
+from mvela.readers.columns.clues import BOOKKEEPING, OUTCOME, SEED, SETTING, Clue, Strengths
+from mvela.readers.columns.column import FORMS, Column
+from mvela.readers.columns.names import name_clues
+from mvela.readers.columns.values import value_clues
+from mvela.readers.columns.weights import PRIORS, WEIGHTS
+
+MOST_ROWS = 600  # that are weighed
+DOUBTFUL = 2.0  # log odds; nearer to 0 than this, a column is not decided
+UNCERTAIN = 5.0  # and nearer than this, a refusal asks about it too
+
+_HOPELESS = -10.0  # log odds, below which no comparison is worth its time
+_ROUNDS = 3
+_MOST_OTHERS = 24  # settings that a column is compared with
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a column most likely is, and why."""
+
+    form: str
+    strengths: Strengths
+
+    @property
+    def odds(self) -> float:
+        """The log of the odds that it is a setting."""
+        return PRIORS[FORMS.index(self.form)] + sum(map(self.weight, self.strengths))
+
+    @property
+    def role(self) -> str:
+        if self.odds > 0:
+            return SETTING
+        totals = dict.fromkeys((OUTCOME, BOOKKEEPING, SEED), 0.0)
+        for clue in self.strengths:
+            if clue.role != SETTING:
+                totals[clue.role] += self.weight(clue)
+        return min(totals, key=totals.__getitem__)
+
+    @property
+    def is_doubtful(self) -> bool:
+        return abs(self.odds) < DOUBTFUL or (self.odds > 0 and Clue.BESIDE_DICT in self.strengths)
+
+    @property
+    def reasons(self) -> list[Clue]:
+        """The clues that count, the weightiest first."""
+        return sorted(filter(self.weight, self.strengths), key=lambda c: -abs(self.weight(c)))
+
+    @property
+    def grounds(self) -> tuple[str, ...]:
+        """The names of the clues that speak for the verdict, the weightiest first."""
+        return tuple(c.name.lower() for c in self.reasons if (c.role == SETTING) == (self.odds > 0))
+
+    def weight(self, clue: Clue) -> float:
+        """What a clue adds to the log odds."""
+        return WEIGHTS[clue][FORMS.index(self.form)] * self.strengths[clue]
+
+
+def rows_to_weigh(count: int) -> list[int]:
+    """All rows of a small table, and a fixed random sample of a large one, in order."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:MOST_ROWS]).tolist()
+
+
+def weigh_columns(
+    table: Mapping[str, list[Any]],
+    objective: str,
+    values: list[float],
+    rows: int,
+    in_dicts: Collection[str] = (),
+) -> dict[str, Verdict]:
+    """Judge columns that vary. They may be a sample of the table's `rows` rows.
+
+    `values` are the objective's, with NaN for a run that did not finish. The columns `in_dicts`
+    were entries of a column of dicts.
+    """
+    if not table:
+        return {}
+    target = Column(objective, [value if abs(value) < math.inf else BLANK for value in values])
+    columns = [Column(name, table[name]) for name in sorted(table)]
+    own = {
+        column.name: name_clues(column, objective)
+        | value_clues(column, target)
+        | relations.objective_clues(column, target)
+        for column in columns
+    }
+    decimals = [column for column in columns if column.form == "decimals"]
+    if len(decimals) > 1 and all(column.digits.are_like(target.digits) for column in decimals):
+        for column in decimals:  # the whole table was rounded alike
+            own[column.name] |= {Clue.WRITTEN_LIKE_OBJECTIVE: 0, Clue.COARSE: 0}
+    _add_order_clues(columns, target, own, rows)
+    _add_failure_clues(columns, target, own)
+    verdicts = {column.name: _verdict(column, own[column.name]) for column in columns}
+    # Columns are compared with the likely settings, which each round knows better.
+    for _ in range(_ROUNDS):
+        earlier, verdicts = verdicts, _compared(columns, target, own, verdicts)
+        if all(verdicts[name].odds * earlier[name].odds > 0 for name in table):
+            break
+    if sum(name in verdicts and verdicts[name].role == SETTING for name in in_dicts) > 1:
+        for name in verdicts.keys() - in_dicts:
+            verdicts[name].strengths[Clue.BESIDE_DICT] = 1
+    return {name: verdicts[name] for name in table}
+
+
+def _add_failure_clues(columns: list[Column], target: Column, own: dict[str, Strengths]) -> None:
+    """A run that failed before even its settings were written down tells nothing."""
+    complete = [column for column in columns if column.filled[target.filled].all()] or columns
+    likeliest = max(complete, key=lambda column: _verdict(column, own[column.name]).odds)
+    failed = ~target.filled & likeliest.filled
+    for column in columns:
+        own[column.name] |= relations.failure_clues(column, target.filled, failed)
+
+
+def _add_order_clues(
+    columns: list[Column], target: Column, own: dict[str, Strengths], rows: int
+) -> None:
+    """Time runs down the table, unless it is sorted by the objective, and along any counter."""
+    steps = np.diff(target.observed)
+    is_sorted = len(steps) > 2 and ((steps >= 0).all() or (steps <= 0).all())
+    orders = {} if is_sorted else {"": np.arange(len(target.codes))}
+    for column in columns:
+        counts = relations.order_clues(column, [], rows).get(Clue.COUNTS_ROWS)
+        if column.is_numeric and (counts or own[column.name].get(Clue.DATES)):
+            orders[column.name] = np.argsort(column.numbers)
+    for column in columns:
+        others = [order for name, order in orders.items() if name != column.name]
+        own[column.name] |= relations.order_clues(column, others[:3], rows)
+
+
+def _compared(
+    columns: list[Column], target: Column, own: dict[str, Strengths], earlier: dict[str, Verdict]
+) -> dict[str, Verdict]:
+    """Judge each column by how it relates to those that the earlier verdicts take for settings."""
+    verdicts, found = dict(earlier), {name: dict(clues) for name, clues in own.items()}
+    columns = sorted(columns, key=lambda column: -earlier[column.name].odds)
+    possible = [column for column in columns if earlier[column.name].odds > -UNCERTAIN]
+    for name, clues in relations.grid_clues(possible, columns).items():
+        found[name] |= clues
+        if clues.get(Clue.GRID_AXIS, 0) > 0.3:  # whose outer loop runs in blocks
+            found[name].pop(Clue.IN_BLOCKS, None)
+
+    def settings_besides(column: Column) -> list[Column]:
+        likely = (c for c in columns if c is not column and verdicts[c.name].odds > 0)
+        return list(islice(likely, _MOST_OTHERS))
+
+    for column in columns:
+        clues, others = found[column.name], settings_besides(column)
+        if _verdict(column, clues).odds > _HOPELESS:
+            clues |= relations.blank_clues(column, target, others)
+            clues |= relations.likeness_clues(column, target, others)
+            clues |= relations.repeat_clues(column, others)
+            clues |= relations.effect_clues(column, target, others)
+        verdicts[column.name] = _verdict(column, clues)
+    columns.sort(key=lambda column: -verdicts[column.name].odds)
+    for place, column in enumerate(columns):
+        clues, others = found[column.name], settings_besides(column)
+        if verdicts[column.name].odds > _HOPELESS:
+            clues |= relations.dependence_clues(column, columns[:place], others)
+        clues[Clue.ONLY_CANDIDATE] = place == 0 and not others
+        verdicts[column.name] = _verdict(column, clues)
+    return verdicts
+
+
+def _verdict(column: Column, found: Strengths) -> Verdict:
+    return Verdict(
+        column.form, {clue: float(amount) for clue, amount in found.items() if amount > 0}
+    )

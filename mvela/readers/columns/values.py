@@ -1,0 +1,132 @@
+"""What a column's own values suggest, before any other column is looked at."""
+
+import math
+import re
+
+import numpy as np
+
+from mvela.readers.cells import FEW_LEVELS
+from mvela.readers.columns.clues import Clue, Strengths
+from mvela.readers.columns.column import Column
+from mvela.readers.columns.draws import odds_of_draws
+
+_DATE = re.compile(
+    r"\d{4}[-/]\d\d[-/]\d\d|\d\d?([./-])\d\d?\1(\d{4}|\d\d\b)|\b\d\d?:\d\d\b|\b[a-z]{3} \d\d?, \d{4}",
+    re.IGNORECASE,
+)
+_DIGITS = re.compile(r"\d+")
+_COMPOSED = re.compile(r"[-_/=].*[-_/=]")
+_PATH = re.compile(r"(\.{0,2}|~|\w:)[/\\]|\w+://")
+_MOST_DRAWS = 300
+_UNIX_TIMES = (1.2e9, 2.5e9)  # in seconds
+
+
+def is_identifier(levels: list[object], filled: int) -> bool:
+    """Whether these are the dates, paths or names of single runs, whatever a tool calls them."""
+    if not levels or not all(isinstance(level, str) for level in levels):
+        return False
+    texts = list(map(str, levels))
+    is_unique = len(texts) > max(2, 0.9 * filled)
+    is_label = is_unique and (len(texts) > FEW_LEVELS or all(map(_PATH.match, texts)))
+    return is_label or all(map(_DATE.search, texts))
+
+
+def value_clues(column: Column, objective: Column) -> Strengths:
+    if not column.is_numeric:
+        return _text_clues(column)
+    if len(column.distinct) < 2:
+        return {}
+    found = _digit_clues(column, objective) | _range_clues(column.distinct)
+    if len(column.distinct) >= 3 and not found[Clue.ROUND] and not found[Clue.EVENLY_SPACED]:
+        # Repeated runs are no new draws, but rounding makes draws coincide.
+        draws = np.sort(column.distinct if found[Clue.RECURRING] > 0.2 else column.observed)
+        kept = np.linspace(0, len(draws) - 1, min(len(draws), _MOST_DRAWS)).round().astype(int)
+        bounds, evenness = odds_of_draws(draws[kept])
+        found[Clue.EVENLY_DRAWN] = math.log1p(min(max(evenness, 0), 10))
+        found[Clue.BELL_SHAPED] = math.log1p(min(max(-evenness, 0), 10))
+        found[Clue.ROUND_BOUNDS], found[Clue.ODD_BOUNDS] = min(bounds, 7), min(-bounds, 5)
+    return found
+
+
+def _text_clues(column: Column) -> Strengths:
+    texts, filled = list(map(str, column.levels)), int(column.filled.sum())
+    if all(map(_DATE.search, texts)):
+        return {Clue.DATES: 1}
+    has_digits = all(map(_DIGITS.search, texts))
+    is_numbered = has_digits and len({_DIGITS.sub("", text) for text in texts}) == 1
+    # "node01" and "node02" count machines; "resnet18" and "resnet50" do not count anything.
+    numbers = [int(_DIGITS.findall(text)[-1][-9:]) for text in texts] if is_numbered else []
+    is_long = np.mean(list(map(len, texts))) >= 8
+    rarity = len(texts) / filled
+    return {
+        Clue.WORDS: rarity < 0.9 or not has_digits,
+        Clue.NUMBERED_TEXT: is_numbered and np.ptp(numbers) < 2 * len(texts) and len(texts[0]) > 3,
+        Clue.LABELS: 3 * is_identifier(column.levels, filled)
+        + (has_digits and rarity > 0.9 and len(texts) > 3)
+        + (is_long and len(texts) > 3 and all(map(_COMPOSED.search, texts))),
+    }
+
+
+def _digit_clues(column: Column, objective: Column) -> Strengths:
+    distinct, count, digits = column.distinct, len(column.observed), column.digits
+    are_small = column.is_whole and np.abs(distinct).max() <= FEW_LEVELS
+    # As many different values as chance would give, with this many decimals.
+    possible = min(np.ptp(distinct) * 10.0 ** min(digits.decimals, 20) + 1, 1e9)
+    expected = -possible * math.expm1(-count / possible)
+    is_round = not are_small and column.has_few_levels and all(map(is_round_number, distinct))
+    # Tenths are round whether they were chosen or measured, unless they recur.
+    is_chance = digits.decimals == 1 and possible < 20 and count < 2 * len(distinct)
+    found: Strengths = {
+        Clue.ROUND: is_round and not is_chance,
+        Clue.SMALL_INTEGERS: are_small,
+        Clue.BOTH_SIGNS: distinct[0] < 0 < distinct[-1] and objective.distinct[0] >= 0,
+        Clue.RECURRING: min(math.log(expected / len(distinct)), 1.5),
+        Clue.EVENLY_SPACED: possible > 2 * len(distinct) and is_evenly_spaced(distinct),
+    }
+    if column.is_whole or is_round:
+        return found
+    is_alike, shown = digits.are_like(objective.digits), digits.numbers
+    extremes = [number for number in distinct[[0, -1]] if is_round_number(number)]
+    return found | {
+        Clue.ON_BOUNDS: (possible > 300) * len(extremes),
+        Clue.COARSE: digits.decimals <= 2,
+        Clue.RATIOS: not digits.is_rounded and _are_ratios(shown),
+        Clue.SINGLE_PRECISION: not digits.is_rounded and (shown.astype("f4") == shown).all(),
+        Clue.WRITTEN_LIKE_OBJECTIVE: is_alike and digits.is_rounded,
+        Clue.WRITTEN_UNLIKE_OBJECTIVE: not is_alike and digits.decimals > 2,
+    }
+
+
+def is_round_number(number: float) -> bool:
+    """Such as 0.003, 250, 0.999, 64 and 96."""
+    digits = f"{abs(number):.6e}".partition("e")[0].replace(".", "").rstrip("0")
+    is_binary = number >= 1 and math.frexp(number)[0] in (0.5, 0.75)
+    return is_binary or bool(re.fullmatch(r"\d?5?|9+\d", digits))
+
+
+def is_evenly_spaced(distinct: np.ndarray) -> bool:
+    scales = [distinct, np.log(distinct)] if distinct[0] > 0 else [distinct]
+    return len(distinct) > 2 and any(np.ptp(g) < 0.08 * g.mean() for g in map(np.diff, scales))
+
+
+def _are_ratios(numbers: np.ndarray) -> bool:
+    """Long numbers that are counts over a total, such as 43/45 or a mean over 360 cases."""
+    if numbers.min() < 0.01 or numbers.max() > 100 or is_evenly_spaced(numbers):
+        return False
+    multiples = numbers[:6, None] * np.arange(3, 2000)
+    is_whole = np.abs(multiples - multiples.round()) < 1e-8
+    return bool(is_whole.any(axis=1).all())
+
+
+def _range_clues(distinct: np.ndarray) -> Strengths:
+    low, high = distinct[0], distinct[-1]
+    first, last = _UNIX_TIMES
+    is_clock = any(first * unit < low and high < last * unit for unit in (1, 1e3, 1e6, 1e9))
+    return {
+        Clue.DATES: is_clock and high < 1.2 * low,
+        Clue.NARROW: len(distinct) > 3 and low > 0 and high < 1.6 * low,
+        Clue.SPANS_DECADES: min(math.log10(high / low) - 1, 2) if 0 < low < 0.3 else 0,
+        Clue.LARGE: not all(map(is_round_number, distinct))
+        and (high > 20_000 or (high > 20 and low > 1 and (distinct % 1).any()))
+        and (high < 200 * low),
+    }
