@@ -89,11 +89,13 @@ class Knob:
 class Search:
     """A simulated training with up to eight parameters, and the plan for tuning it."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, by_hand=False):
         self.seed, rng = seed, np.random.default_rng([seed, 0])
         self.method, self.rows = pick(rng, METHODS), pick(rng, ROWS)
         if self.method == "gp":
             self.rows = pick(rng, [rows for rows in ROWS if rows <= MOST_GP_TRIALS])
+        if by_hand:
+            self.method, self.rows = "by hand", min(self.rows, pick(rng, [8, 12, 20, 50]))
         self.repeats = pick(rng, {"none": 0.65, "some": 0.2, "all": 0.15})
         self.seeds = int(rng.integers(2, 4)) if self.repeats == "all" else 1
         share = 0.85 if self.repeats == "some" else 1 / self.seeds
@@ -138,7 +140,8 @@ class Search:
             trials.append([config, self.error(config, rng)])
             return trials[-1][1]
 
-        {"grid": self._grid, "gp": self._gp}.get(self.method, self._optuna)(train, rng)
+        methods = {"grid": self._grid, "gp": self._gp, "by hand": self._by_hand}
+        methods.get(self.method, self._optuna)(train, rng)
         if file:
             cache.mkdir(exist_ok=True)
             file.write_text(json.dumps(trials))
@@ -162,6 +165,20 @@ class Search:
             rng.shuffle(configs)
         for config in configs[: 500 * self.trials // self.rows]:
             train(list(config))
+
+    def _by_hand(self, train, rng):
+        """Change one or two values of the best setting so far. Only the fit uses these tables."""
+        axes = [
+            [float(f"{v:.2g}") if "float" in k.kind else v for v in k.grid(5, rng)]
+            for k in self.knobs
+        ]
+        best, lowest = [pick(rng, axis) for axis in axes], math.inf
+        for _ in range(self.trials):
+            values = list(best)
+            for index in rng.choice(len(axes), rng.integers(1, 3)):
+                values[index] = pick(rng, axes[index])
+            if (error := train(self._active(values))) < lowest:
+                best, lowest = values, error
 
     def _optuna(self, train, rng):
         def suggested(trial, name, knob):

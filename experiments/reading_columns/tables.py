@@ -42,9 +42,9 @@ class Generated:
     style: str
 
 
-def generate(seed, variant=0, cache=None):
+def generate(seed, variant=0, cache=None, by_hand=False):
     """Each variant of a seed writes the same search down in another way."""
-    search, rng = Search(seed), np.random.default_rng([seed, 2, variant])
+    search, rng = Search(seed, by_hand), np.random.default_rng([seed, 2, variant])
     runs = _Runs(search, search.run(cache), rng)
     maximize = bool(rng.random() < 0.5)
     objective = runs.written(runs.score(runs.errors, maximize))

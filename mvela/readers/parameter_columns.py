@@ -97,7 +97,12 @@ def weighed_parameters(
         if name in known or is_seed(name):
             continue
         cells = sheet.glance(name, rows)
-        if len(set(cells)) == 1 or not finished:
+        entries = {
+            cell
+            for cell, value in zip(cells, values, strict=True)
+            if cell != BLANK or value == value
+        }
+        if len(entries) <= 1 or not finished:
             continue  # whether it is constant throughout is checked for every source alike
         if all(cells[place] == BLANK for place in finished):
             known[name] = BOOKKEEPING  # such as the message of an error

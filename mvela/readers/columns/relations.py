@@ -82,7 +82,11 @@ def dependence_clues(column: Column, likelier: list[Column], others: list[Column
     # The blanks of a conditional parameter follow from its parent, not the other way round.
     others = [other for other in others if not _switches(column, other)]
     causes = [other for other in others if other in likelier]
-    found: Strengths = {Clue.RESTATES: max((_restates(column, c) for c in causes), default=0)}
+    found: Strengths = {}
+    if twin := next((other for other in causes if _restates(column, other)), None):
+        # Each further setting could have broken the match.
+        settings = joint_codes([other.codes for other in others], len(column.codes)).max() + 1
+        found[Clue.RESTATES] = min((len(twin.levels) - settings) * math.log(twin.agreement) / 8, 1)
     if not others or not column.is_numeric or len(column.distinct) < 2:
         return found
     rows = ~np.isnan(column.numbers)
@@ -91,8 +95,6 @@ def dependence_clues(column: Column, likelier: list[Column], others: list[Column
     if len(causes) < len(others) and information > 0:
         information, _ = _explained(column.scores, causes, rows)
     found[Clue.FOLLOWS_FROM_SETTINGS] = _capped(information, count)
-    evidence = math.log1p(min(max(information * count - 2, 0), 30))
-    found[Clue.DEPENDENT_IN_EVEN_SEARCH] = evidence * (1 - _crowding(others))
     return found
 
 
@@ -122,16 +124,16 @@ def effect_clues(column: Column, objective: Column, others: list[Column]) -> Str
     basis = column.basis_on(rows)
     line = basis[:, :1]
     gain = len(rest) * max(_information(rest, basis), _information(rest, line))
-    # A straight line would fit another measurement of the same run too, but a bend would not.
-    bend = len(rest) * _information(rest - line @ (rest @ line), basis[:, 1:2])
+    unusual = (
+        len(rest) - np.bincount(column.codes[rows] + 1).max()
+    )  # rows that could show an effect
     return {
         Clue.AFFECTS_OBJECTIVE: math.log1p(min(max(gain, 0), 10)),
-        Clue.BENDS_OBJECTIVE: column.is_numeric * math.log1p(min(max(bend, 0), 10)),
-        Clue.NO_EFFECT: (gain <= 0) * math.log(min(len(rest), 100) / 3),
+        Clue.NO_EFFECT: (gain <= 0) * math.log(min(1 + unusual, 60) / 3),
     }
 
 
-def repeat_clues(column: Column, others: list[Column]) -> Strengths:
+def repeat_clues(column: Column, objective: Column, others: list[Column]) -> Strengths:
     """Look at the groups of rows that agree in all the other settings.
 
     They are like runs if chance could have made them agree, and otherwise repeats.
@@ -149,7 +151,9 @@ def repeat_clues(column: Column, others: list[Column]) -> Strengths:
     pairs, agreeing = equal_pairs(groups), equal_pairs(finer)
     found: Strengths = {}
     if agreeing == pairs and column.agreement:
-        surprise = min(-pairs * math.log(column.agreement), 4)
+        # Where the objective is the same too, so would any other result be.
+        noisy = pairs - equal_pairs(joint_codes([groups, objective.codes], rows))
+        surprise = min(-noisy * math.log(column.agreement), 4)
         found[Clue.SAME_IN_REPEATS if len(repeats) else Clue.SAME_IN_LIKE_RUNS] = surprise
     elif (differing := (values_in[repeats] > 1).sum()) > 0.3 * len(repeats):
         # The same draws may also have been run with each choice of a parameter.
@@ -236,16 +240,13 @@ def _switches(parent: Column, child: Column) -> bool:
     return on.isdisjoint(off) and -1 not in on and off != {-1}
 
 
-def _restates(column: Column, other: Column) -> float:
-    """How surely the two have the same few values under other names."""
-    if len(column.levels) != len(other.levels) or not other.has_few_levels:
-        return 0
+def _restates(column: Column, other: Column) -> bool:
+    """Whether the two have the same few values under other names."""
+    if len(column.levels) != len(other.levels) or not other.has_few_levels or not other.agreement:
+        return False
     rows = column.filled
     joint = joint_codes([column.codes[rows], other.codes[rows]], rows.sum())
-    if joint.max() + 1 != len(other.levels) or not other.filled.all() or not other.agreement:
-        return 0
-    # Each further row could have broken the match.
-    return min(-(rows.sum() - len(other.levels)) * math.log(other.agreement) / 8, 1)
+    return bool(joint.max() + 1 == len(other.levels) and other.filled.all() and rows.mean() > 0.7)
 
 
 def _explained(

@@ -109,10 +109,22 @@ def weigh_columns(
         earlier, verdicts = verdicts, _compared(columns, target, own, verdicts)
         if all(verdicts[name].odds * earlier[name].odds > 0 for name in table):
             break
+    _ensure_a_setting(verdicts)
     if sum(name in verdicts and verdicts[name].role == SETTING for name in in_dicts) > 1:
         for name in verdicts.keys() - in_dicts:
             verdicts[name].strengths[Clue.BESIDE_DICT] = 1
     return {name: verdicts[name] for name in table}
+
+
+def _ensure_a_setting(verdicts: dict[str, Verdict]) -> None:
+    """A table of trials has a parameter. A sole column is it, and of several the user is asked."""
+    best = max(verdicts.values(), key=lambda verdict: verdict.odds)
+    if not {Clue.BOOKKEEPING_NAME, Clue.DATES}.isdisjoint(best.strengths):
+        return
+    is_sole = len(verdicts) == 1 and Clue.RESULT_NAME not in best.strengths
+    if (shortfall := (UNCERTAIN if is_sole else DOUBTFUL / 2) - best.odds) > 0:
+        best.strengths[Clue.ONLY_CANDIDATE] = 1
+        best.strengths[Clue.ONLY_CANDIDATE] += shortfall / best.weight(Clue.ONLY_CANDIDATE)
 
 
 def _add_failure_clues(columns: list[Column], target: Column, own: dict[str, Strengths]) -> None:
@@ -149,8 +161,11 @@ def _compared(
     possible = [column for column in columns if earlier[column.name].odds > -UNCERTAIN]
     for name, clues in relations.grid_clues(possible, columns).items():
         found[name] |= clues
-        if clues.get(Clue.GRID_AXIS, 0) > 0.3:  # whose outer loop runs in blocks
-            found[name].pop(Clue.IN_BLOCKS, None)
+    # A grid's outer loop runs in blocks too, and so does a search by hand.
+    is_drawn = any(c.form in ("integers", "decimals") and earlier[c.name].odds > 0 for c in columns)
+    for clues in found.values():
+        if clues.get(Clue.GRID_AXIS, 0) > 0.3 or not (is_drawn or clues.get(Clue.OUTSIDE_GRID)):
+            clues.pop(Clue.IN_BLOCKS, None)
 
     def settings_besides(column: Column) -> list[Column]:
         likely = (c for c in columns if c is not column and verdicts[c.name].odds > 0)
@@ -161,7 +176,7 @@ def _compared(
         if _verdict(column, clues).odds > _HOPELESS:
             clues |= relations.blank_clues(column, target, others)
             clues |= relations.likeness_clues(column, target, others)
-            clues |= relations.repeat_clues(column, others)
+            clues |= relations.repeat_clues(column, target, others)
             clues |= relations.effect_clues(column, target, others)
         verdicts[column.name] = _verdict(column, clues)
     columns.sort(key=lambda column: -verdicts[column.name].odds)

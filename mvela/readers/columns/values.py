@@ -16,6 +16,7 @@ _DATE = re.compile(
 )
 _DIGITS = re.compile(r"\d+")
 _COMPOSED = re.compile(r"[-_/=].*[-_/=]")
+_DURATION = re.compile(r"([\d.]+ ?(ms|s|m|min|h|d) ?)+")
 _PATH = re.compile(r"(\.{0,2}|~|\w:)[/\\]|\w+://")
 _MOST_DRAWS = 300
 _UNIX_TIMES = (1.2e9, 2.5e9)  # in seconds
@@ -37,9 +38,11 @@ def value_clues(column: Column, objective: Column) -> Strengths:
     if len(column.distinct) < 2:
         return {}
     found = _digit_clues(column, objective) | _range_clues(column.distinct)
-    if len(column.distinct) >= 3 and not found[Clue.ROUND] and not found[Clue.EVENLY_SPACED]:
+    is_explained = any(map(found.get, (Clue.ROUND, Clue.EVENLY_SPACED, Clue.RATIOS)))
+    if len(column.distinct) > 2 + found[Clue.SMALL_INTEGERS] and not is_explained:
         # Repeated runs are no new draws, but rounding makes draws coincide.
-        draws = np.sort(column.distinct if found[Clue.RECURRING] > 0.2 else column.observed)
+        are_repeated = found[Clue.RECURRING] > 0.2 or column.digits.length > 3
+        draws = np.sort(column.distinct if are_repeated else column.observed)
         kept = np.linspace(0, len(draws) - 1, min(len(draws), _MOST_DRAWS)).round().astype(int)
         bounds, evenness = odds_of_draws(draws[kept])
         found[Clue.EVENLY_DRAWN] = math.log1p(min(max(evenness, 0), 10))
@@ -56,11 +59,16 @@ def _text_clues(column: Column) -> Strengths:
     is_numbered = has_digits and len({_DIGITS.sub("", text) for text in texts}) == 1
     # "node01" and "node02" count machines; "resnet18" and "resnet50" do not count anything.
     numbers = [int(_DIGITS.findall(text)[-1][-9:]) for text in texts] if is_numbered else []
+    is_timed = all(map(_DURATION.fullmatch, texts)) and any("." in text for text in texts)
     is_long = np.mean(list(map(len, texts))) >= 8
     rarity = len(texts) / filled
     return {
-        Clue.WORDS: rarity < 0.9 or not has_digits,
-        Clue.NUMBERED_TEXT: is_numbered and np.ptp(numbers) < 2 * len(texts) and len(texts[0]) > 3,
+        Clue.WORDS: (rarity < 0.9 or not has_digits) and not is_timed,
+        Clue.DATES: is_timed / 2,
+        Clue.NUMBERED_TEXT: is_numbered
+        and np.ptp(numbers) < 2 * len(texts)
+        and len(texts[0]) > 3
+        and texts[0][0].isalpha(),
         Clue.LABELS: 3 * is_identifier(column.levels, filled)
         + (has_digits and rarity > 0.9 and len(texts) > 3)
         + (is_long and len(texts) > 3 and all(map(_COMPOSED.search, texts))),
@@ -80,17 +88,18 @@ def _digit_clues(column: Column, objective: Column) -> Strengths:
         Clue.ROUND: is_round and not is_chance,
         Clue.SMALL_INTEGERS: are_small,
         Clue.BOTH_SIGNS: distinct[0] < 0 < distinct[-1] and objective.distinct[0] >= 0,
-        Clue.RECURRING: min(math.log(expected / len(distinct)), 1.5),
+        Clue.RECURRING: (digits.length <= 3) * min(math.log(expected / len(distinct)), 1.5),
         Clue.EVENLY_SPACED: possible > 2 * len(distinct) and is_evenly_spaced(distinct),
     }
     if column.is_whole or is_round:
         return found
     is_alike, shown = digits.are_like(objective.digits), digits.numbers
+    are_ratios = not digits.is_rounded and _are_ratios(shown)
     extremes = [number for number in distinct[[0, -1]] if is_round_number(number)]
     return found | {
-        Clue.ON_BOUNDS: (possible > 300) * len(extremes),
+        Clue.ON_BOUNDS: (possible > 300 and not are_ratios) * len(extremes),
         Clue.COARSE: digits.decimals <= 2,
-        Clue.RATIOS: not digits.is_rounded and _are_ratios(shown),
+        Clue.RATIOS: are_ratios,
         Clue.SINGLE_PRECISION: not digits.is_rounded and (shown.astype("f4") == shown).all(),
         Clue.WRITTEN_LIKE_OBJECTIVE: is_alike and digits.is_rounded,
         Clue.WRITTEN_UNLIKE_OBJECTIVE: not is_alike and digits.decimals > 2,
@@ -124,7 +133,6 @@ def _range_clues(distinct: np.ndarray) -> Strengths:
     is_clock = any(first * unit < low and high < last * unit for unit in (1, 1e3, 1e6, 1e9))
     return {
         Clue.DATES: is_clock and high < 1.2 * low,
-        Clue.NARROW: len(distinct) > 3 and low > 0 and high < 1.6 * low,
         Clue.SPANS_DECADES: min(math.log10(high / low) - 1, 2) if 0 < low < 0.3 else 0,
         Clue.LARGE: not all(map(is_round_number, distinct))
         and (high > 20_000 or (high > 20 and low > 1 and (distinct % 1).any()))

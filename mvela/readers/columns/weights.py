@@ -1,6 +1,12 @@
+"""What each clue adds to the log of the odds that a column is a setting, at a strength of 1.
+
+The four numbers are for a column of text, of a few levels, of integers and of decimals.
+experiments/reading_columns/fit.py writes them.
+"""
+
 from mvela.readers.columns.clues import Clue
 
-PRIORS = (0.2, -1.3, -0.0, 0.6)
+PRIORS = [0.2, -1.3, -0.0, 0.6]
 WEIGHTS = {
     Clue.SETTING_NAME: (1.9, 0.9, 1.6, 1.1),
     Clue.WORDS: (4.0, 4.0, 4.0, 4.0),
@@ -17,7 +23,6 @@ WEIGHTS = {
     Clue.SWITCHES_ANOTHER: (2.0, 1.5, 1.9, 1.8),
     Clue.CROWDED_BY_OPTIMISER: (1.3, 0.6, 1.5, 0.0),
     Clue.SAME_IN_LIKE_RUNS: (0.6, 0.4, 0.0, 0.4),
-    Clue.BENDS_OBJECTIVE: (0.2, 0.0, 0.0, 0.0),
     Clue.SPANS_DECADES: (1.7, 1.7, 1.7, 1.5),
     Clue.CONDITIONAL: (8.5, 9.5, 8.0, 8.0),
     Clue.GRID_AXIS: (3.2, 3.5, 3.0, 3.0),
@@ -30,13 +35,11 @@ WEIGHTS = {
     Clue.NAMED_LIKE_OBJECTIVE: (-0.8, -1.3, -1.0, 0.0),
     Clue.BELL_SHAPED: (-0.7, -0.6, -0.7, -0.6),
     Clue.ODD_BOUNDS: (-0.8, -0.2, -1.4, -0.6),
-    Clue.NARROW: (-0.3, -0.1, -0.3, 0.0),
     Clue.LARGE: (-5.2, -6.0, -5.7, -5.9),
     Clue.RATIOS: (-4.4, -4.4, -4.4, -4.7),
     Clue.WRITTEN_LIKE_OBJECTIVE: (-2.5, -2.5, -2.5, -2.9),
     Clue.MOVES_WITH_OBJECTIVE: (-0.6, 0.0, 0.0, -1.3),
     Clue.FOLLOWS_FROM_SETTINGS: (-1.0, 0.0, -0.8, -1.8),
-    Clue.DEPENDENT_IN_EVEN_SEARCH: (-0.2, 0.0, 0.0, 0.0),
     Clue.OUTSIDE_GRID: (-3.8, -3.2, -4.2, -3.9),
     Clue.DIFFERS_IN_REPEATS: (-1.6, -2.1, -1.7, -1.8),
     Clue.BLANK_WHEN_FAILED: (-3.2, -3.2, -3.2, -3.2),
