@@ -1,10 +1,13 @@
 """What people call their columns: in English, in other languages, and misleadingly."""
 
+import numpy as np
+
 # For each kind of column, English names and then names in other languages.
 NAMES = {
     "log float": (
         "lr learning_rate weight_decay C eta reg_lambda l2 eps ent_coef shrinkage sigma0 wd",
-        "Lernrate tasa_aprendizaje taux 学习率 скорость Strafterm 正則化 passo öğrenme_hızı",
+        "Lernrate tasa_aprendizaje taux 学习率 скорость Strafterm 正則化 passo "
+        "öğrenme_h\u0131z\u0131",
     ),
     "float": (
         "dropout subsample momentum mixup colsample tau label_smoothing p_flip jitter top_p nu",
@@ -83,7 +86,7 @@ MISLEADING = {
 STYLES = {"English": 0.4, "other languages": 0.3, "misleading": 0.15, "meaningless": 0.15}
 
 
-def column_names(kinds, style, rng):
+def column_names(kinds: list[str], style: str, rng: np.random.Generator) -> list[str]:
     """A different name for each column. In the misleading style, a third of them mislead."""
     if style == "meaningless":
         stem = rng.choice(["v", "col_", "c", "Var", "q"])

@@ -1,7 +1,7 @@
 """How often `read_trials` misreads or refuses a generated table that no tool has marked.
 
     python -m experiments.reading_columns.run            # the 500 tables that were set aside
-    python -m experiments.reading_columns.run --tuning   # 400 others, for choosing clues and limits
+    python -m experiments.reading_columns.run --tuning   # 250 others, for choosing clues and limits
 
 The weights were fitted by `fit.py`, on other seeds than those of the 500.
 """
@@ -13,27 +13,28 @@ import math
 import re
 import shlex
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import mvela
-from experiments.reading_columns.tables import generate
+from experiments.reading_columns.tables import Generated, generate
 from mvela.readers.assembly import UNPLACED
 
 HERE = Path(__file__).parent
 CACHE = HERE / "work"
-SET_ASIDE, FITTING, TUNING = range(500), range(1000, 1600), range(1600, 2000)
+SET_ASIDE, FITTING, TUNING = range(500), range(1000, 1400), range(1400, 1650)
 OUTCOMES = ["right", "misread", "refused", "right as printed", "right by either line", "settled"]
 
 
-def read(table, file, parameters=None):
+def read(table: Generated, file: Path, parameters: list[str] | None = None) -> mvela.Sample:
     options = {"objective": table.objective, "maximize": table.maximize, "parameters": parameters}
     return mvela.read_trials(file, **options)
 
 
-def is_right(table, sample):
+def is_right(table: Generated, sample: mvela.Sample) -> bool:
     """Whether the parameters, the number of trials and the best trial are the generator's."""
     failed = sample.failed.sum() + sample.left_out.get(UNPLACED, 0)
     best = int(np.nanargmin(sample.costs))
@@ -46,7 +47,7 @@ def is_right(table, sample):
     )
 
 
-def outcome(table, folder):
+def outcome(table: Generated, folder: str) -> dict[str, bool]:
     """Read a table. After a refusal, do what its message says, as the table's owner would.
 
     The owner knows which of the columns that the message names are parameters, and adds or removes
@@ -74,7 +75,7 @@ def outcome(table, folder):
     }
 
 
-def measure(seeds, cache=None):
+def measure(seeds: Iterable[int], cache: Path | None = None) -> pd.DataFrame:
     """One row for each table."""
     rows = {}
     with tempfile.TemporaryDirectory() as folder:
@@ -85,7 +86,7 @@ def measure(seeds, cache=None):
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def summary(results):
+def summary(results: pd.DataFrame) -> pd.DataFrame:
     sizes = pd.cut(results["rows"], [0, 19, 99, 500], labels=["5 to 19", "20 to 99", "100 to 500"])
     groups = results.assign(tables=1, all="all", rows=sizes)
     return pd.concat(

@@ -3,9 +3,11 @@
 import contextlib
 import json
 import math
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import ConfigSpace as cs
 import numpy as np
@@ -55,7 +57,7 @@ KINDS = {
 }
 
 
-def pick(rng, options):
+def pick(rng: np.random.Generator, options: Collection) -> Any:
     """One entry of a list, or one key of a dict by its probability."""
     shares = list(options.values()) if isinstance(options, dict) else None
     return list(options)[rng.choice(len(options), p=shares)]
@@ -71,13 +73,13 @@ class Knob:
     optimum: float  # on a scale from 0 to 1; outside it, the effect is monotone
     parent: tuple | None = None  # the index of another knob, and the value that switches this on
 
-    def position(self, value):
+    def position(self, value: Any) -> float:
         if self.kind in CHOICES:
             return self.domain.index(value) / (len(self.domain) - 1)
         low, high, value = map(math.log if "log" in self.kind else float, [*self.domain, value])
         return (value - low) / (high - low)
 
-    def grid(self, size, rng):
+    def grid(self, size: int, rng: np.random.Generator) -> list:
         if self.kind in CHOICES:
             return self.domain[:size]
         values = (np.geomspace if "log" in self.kind else np.linspace)(*self.domain, size).tolist()
@@ -89,7 +91,7 @@ class Knob:
 class Search:
     """A simulated training with up to eight parameters, and the plan for tuning it."""
 
-    def __init__(self, seed, by_hand=False):
+    def __init__(self, seed: int, by_hand: bool = False) -> None:
         self.seed, rng = seed, np.random.default_rng([seed, 0])
         self.method, self.rows = pick(rng, METHODS), pick(rng, ROWS)
         if self.method == "gp":
@@ -109,16 +111,16 @@ class Search:
         self.failures = pick(rng, {"none": 0.55, "random": 0.25, "region": 0.2})
 
     @staticmethod
-    def _knob(rng):
+    def _knob(rng: np.random.Generator) -> Knob:
         kind = pick(rng, KINDS)
         weight = rng.lognormal(0, 1) * (rng.random() > 0.15)  # some have no effect at all
         return Knob(kind, list(pick(rng, (RANGES | CHOICES)[kind])), weight, rng.uniform(-0.3, 1.3))
 
-    def positions(self, config):
+    def positions(self, config: list) -> np.ndarray:
         pairs = zip(self.knobs, config, strict=True)
         return np.array([0.5 if value is None else knob.position(value) for knob, value in pairs])
 
-    def error(self, config, rng):
+    def error(self, config: list, rng: np.random.Generator) -> float:
         """The training's error, roughly from 0 to 1, or NaN if it fails."""
         at = self.positions(config)
         risk = {"none": 0, "random": 0.08, "region": 0.7 * (at[0] > 0.8)}[self.failures]
@@ -129,14 +131,14 @@ class Search:
         error = weights @ gaps**2 / weights.sum() + 0.15 * (gaps[0] * gaps[1]) ** 2
         return float((0.05 + error) * rng.lognormal(0, self.noise))
 
-    def run(self, cache: Path | None = None):
+    def run(self, cache: Path | None = None) -> list:
         """Return each trial's configuration, with None for an inactive value, and its error."""
         file = cache and cache / f"{self.seed}.json"
         if file and file.exists():
             return json.loads(file.read_text())
         rng, trials = np.random.default_rng([self.seed, 1]), []
 
-        def train(config):
+        def train(config: list) -> float:
             trials.append([config, self.error(config, rng)])
             return trials[-1][1]
 
@@ -147,13 +149,13 @@ class Search:
             file.write_text(json.dumps(trials))
         return trials
 
-    def _active(self, values):
+    def _active(self, values: Sequence) -> list:
         return [
             None if knob.parent and values[knob.parent[0]] != knob.parent[1] else value
             for knob, value in zip(self.knobs, values, strict=True)
         ]
 
-    def _grid(self, train, rng):
+    def _grid(self, train: Callable, rng: np.random.Generator) -> None:
         sizes = [1] * len(self.knobs)
         for index in list(range(len(sizes))) * 7:
             knob, larger = self.knobs[index], math.prod(sizes) // sizes[index] * (sizes[index] + 1)
@@ -166,7 +168,7 @@ class Search:
         for config in configs[: 500 * self.trials // self.rows]:
             train(list(config))
 
-    def _by_hand(self, train, rng):
+    def _by_hand(self, train: Callable, rng: np.random.Generator) -> None:
         """Change one or two values of the best setting so far. Only the fit uses these tables."""
         axes = [
             [float(f"{v:.2g}") if "float" in k.kind else v for v in k.grid(5, rng)]
@@ -180,14 +182,14 @@ class Search:
             if (error := train(self._active(values))) < lowest:
                 best, lowest = values, error
 
-    def _optuna(self, train, rng):
-        def suggested(trial, name, knob):
+    def _optuna(self, train: Callable, rng: np.random.Generator) -> None:
+        def suggested(trial: optuna.Trial, name: str, knob: Knob) -> Any:
             if knob.kind in CHOICES:
                 return trial.suggest_categorical(name, knob.domain)
             suggest = trial.suggest_int if "integer" in knob.kind else trial.suggest_float
             return suggest(name, *knob.domain, log="log" in knob.kind)
 
-        def objective(trial):
+        def objective(trial: optuna.Trial) -> float:
             config = []
             for index, knob in enumerate(self.knobs):
                 is_off = knob.parent and config[knob.parent[0]] != knob.parent[1]
@@ -198,7 +200,7 @@ class Search:
         kind = optuna.samplers.TPESampler if self.method == "tpe" else optuna.samplers.RandomSampler
         optuna.create_study(sampler=kind(seed=self.seed)).optimize(objective, self.trials)
 
-    def _gp(self, train, rng):
+    def _gp(self, train: Callable, rng: np.random.Generator) -> None:
         space = cs.ConfigurationSpace()
         for index, knob in enumerate(self.knobs):
             name = f"p{index}"
@@ -211,7 +213,7 @@ class Search:
                 parent, value = knob.parent
                 space.add(cs.EqualsCondition(space[name], space[f"p{parent}"], str(value)))
 
-        def objective(config):
+        def objective(config: dict) -> float:
             values = [config.get(f"p{index}") for index in range(len(self.knobs))]
             return train(
                 [

@@ -2,9 +2,12 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +45,9 @@ class Generated:
     style: str
 
 
-def generate(seed, variant=0, cache=None, by_hand=False):
+def generate(
+    seed: int, variant: int = 0, cache: Path | None = None, by_hand: bool = False
+) -> Generated:
     """Each variant of a seed writes the same search down in another way."""
     search, rng = Search(seed, by_hand), np.random.default_rng([seed, 2, variant])
     runs = _Runs(search, search.run(cache), rng)
@@ -71,7 +76,8 @@ def generate(seed, variant=0, cache=None, by_hand=False):
     for row, (value, *setting) in enumerate(frame[names[:varied]].itertuples(index=False)):
         if not math.isnan(value):
             rows[str(setting)].append(row)
-    means = {tuple(group): fmean(frame[names[0]][group]) for group in rows.values()}
+    values = frame[names[0]].to_numpy()
+    means = {tuple(group): fmean(values[group]) for group in rows.values()}
     best = (max if maximize else min)(means.values())
     return Generated(
         frame[rng.permutation(names)],
@@ -91,7 +97,7 @@ def generate(seed, variant=0, cache=None, by_hand=False):
 class _Runs:
     """The rows of one table, in the order of evaluation, and the columns that they can get."""
 
-    def __init__(self, search, trials, rng):
+    def __init__(self, search: Search, trials: list, rng: np.random.Generator) -> None:
         self.search, self.rng = search, rng
         again = list(range(len(trials))) * (search.seeds - 1)
         if search.repeats == "some":
@@ -112,7 +118,7 @@ class _Runs:
         self.decimals = pick(rng, {None: 0.45, 3: 0.15, 4: 0.3, 6: 0.1})
         self.seconds = self._cost() * rng.lognormal(0, pick(rng, [0.03, 0.1, 0.3]), self.count)
 
-    def parameters(self):
+    def parameters(self) -> Iterator[tuple[str, pd.Series]]:
         """The columns of the parameters that vary, and that some finished run has."""
         digits = pick(self.rng, {None: 0.6, 2: 0.05, 3: 0.15, 4: 0.1, 6: 0.1})
         for knob, values in zip(self.search.knobs, zip(*self.configs, strict=True), strict=True):
@@ -123,12 +129,12 @@ class _Runs:
             if len(finished) > 1 or (None not in finished and len(set(values) - {None}) > 1):
                 yield knob.kind, pd.Series(values, dtype=object)
 
-    def written(self, values):
+    def written(self, values: np.ndarray) -> np.ndarray:
         if self.decimals:
             return np.round(values, self.decimals)
         return values.astype(np.float32).astype(float) if self.rng.random() < 0.2 else values
 
-    def score(self, errors, rising):
+    def score(self, errors: np.ndarray, rising: bool) -> np.ndarray:
         """The errors as some measure of quality."""
         rng = self.rng
         if not rising:
@@ -139,13 +145,13 @@ class _Runs:
             share = np.round(share * cases) / cases
         return share * pick(rng, {1: 0.75, 100: 0.15, 35: 0.1})
 
-    def _cost(self):
+    def _cost(self) -> np.ndarray:
         """Something that grows with one or two of the parameters."""
         used = self.positions[:, self.rng.permutation(self.positions.shape[1])[:2]]
         slopes = self.rng.uniform(0.5, 3, 2) * [1, self.rng.random() < 0.6]
         return 10 ** self.rng.uniform(0.5, 3) * np.exp(used @ slopes)
 
-    def metric(self, kind):
+    def metric(self, kind: str) -> np.ndarray:
         rng, count = self.rng, self.count
         if kind == "quality":
             drift = np.exp(rng.normal(0, 0.3) * (rng.random() < 0.5) * self.positions[:, -1])
@@ -166,7 +172,7 @@ class _Runs:
         survives = kind != "stopped at" and rng.random() < 0.4
         return values if survives else np.where(self.failed, np.nan, values)
 
-    def bookkeeping(self, kind, objective, maximize):
+    def bookkeeping(self, kind: str, objective: np.ndarray, maximize: bool) -> Any:
         rng, count, rows = self.rng, self.count, np.arange(self.count)
         if kind == "counter":
             return pick(rng, [rows, rows + 1, 48210 + np.cumsum(rng.integers(1, 9, count))])

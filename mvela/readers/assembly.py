@@ -43,6 +43,7 @@ def assemble(
         )
     runs = [run for run in log.runs if run.state in (FINISHED, FAILED)]
     kept = _at_one_fidelity(log, runs, fidelity)
+    _note_better_runs(log, runs, kept, -1 if maximize else 1)
     left_out[f"at another {log.fidelity}"] += len(runs) - len(kept)
     runs, points = _placed(log, kept, layout)
     left_out[UNPLACED] = len(kept) - len(runs)
@@ -184,6 +185,16 @@ def _at_one_fidelity(log: Log, runs: list[Trial], wanted: float | str | None) ->
     return [
         r for r in runs if r.fidelity == level or (r.state == FAILED and not r.fidelity > level)
     ]
+
+
+def _note_better_runs(log: Log, runs: list[Trial], kept: list[Trial], sign: int) -> None:
+    """A tool may name as its best a run that was left out for its fidelity."""
+    best, best_kept = (
+        min((sign * run.value for run in some if run.state == FINISHED), default=math.inf)
+        for some in (runs, kept)
+    )
+    if best < best_kept:
+        log.notes.append(f"A run at another {log.fidelity} scored better: {sign * best:.6g}.")
 
 
 def _placed(log: Log, runs: list[Trial], layout: Layout) -> tuple[list[Trial], np.ndarray]:

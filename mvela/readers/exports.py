@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from itertools import repeat
+from typing import Any
 
 from mvela.core.trials import FINISHED, Trial
 from mvela.readers import conventions, fidelities
@@ -70,6 +71,17 @@ def _varying_at_the_top(table: Table, request: Request) -> int:
     return sum(len(set(values) - {BLANK}) > 1 for values in choice.values.values())
 
 
+def _records(columns: dict[str, list[Any]], count: int) -> list[dict[str, Any]]:
+    """A dict for each row, without an entry for a blank cell."""
+    rows = zip(*columns.values(), strict=True) if columns else repeat((), count)
+    if not any(BLANK in values for values in columns.values()):
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+    return [
+        {name: value for name, value in zip(columns, row, strict=True) if value != BLANK}
+        for row in rows
+    ]
+
+
 class _Export:
     def __init__(self, table: Table, request: Request, in_dicts: list[str]) -> None:
         self.table, self.request, self.in_dicts = table, request, in_dicts
@@ -129,15 +141,8 @@ class _Export:
         )
 
     def _runs(self, choice: ColumnChoice) -> list[Trial]:
-        names, labels = list(choice.values), self.table.labels
-        rows = zip(*choice.values.values(), strict=True) if names else repeat((), len(labels))
-        configs = [dict(zip(names, row, strict=True)) for row in rows]
-        for name, values in choice.values.items():
-            if BLANK in values:
-                for config in (
-                    c for c, value in zip(configs, values, strict=True) if value == BLANK
-                ):
-                    del config[name]
+        labels = self.table.labels
+        configs = _records(choice.values, len(labels))
         return [
             Trial(row, configs[row], self.states[row], self.values[row], label=label)
             for row, label in enumerate(labels)
@@ -209,9 +214,12 @@ class _Export:
             run.fidelity = level
         if is_declared:
             return True
-        curves = []
-        if column not in matching(_BUDGET, self.table):
-            curves = fidelities.learning_curves(runs, self._run_names(choice), sign)
+        may_be_parameter = not (self.marked or self.request.parameters or self.request.space)
+        if column in matching(_BUDGET, self.table):
+            return not may_be_parameter or fidelities.were_halved(runs, sign)
+        curves = fidelities.learning_curves(runs, self._run_names(choice))
+        if curves and may_be_parameter and fidelities.may_be_a_grid(curves, sign):
+            curves = []
         for *earlier, last in curves:
             points = ((run.fidelity, run.value) for run in (*earlier, last))
             last.intermediate_values = tuple(point for point in points if math.isfinite(point[1]))
@@ -241,15 +249,16 @@ class _Export:
     def _add_metrics(self, runs: list[Trial], others: list[str], choice: ColumnChoice) -> None:
         """Keep what was measured besides the objective, under its name without a tool's prefix."""
         excluded = {*self.marked.values(), *matching(self.convention.bookkeeping, self.table)}
+        metrics = {}
         for column in others:
             role = choice.ignored.get(column, OUTCOME)
             if column in excluded or role not in (OUTCOME, NOT_ASKED_FOR) or is_seed(column):
                 continue
-            prefix = METRIC_PREFIX.match(column)
-            name = column[prefix.end() :] if prefix else column
-            for run, cell in zip(runs, self.sheet.glance(column), strict=True):
-                if cell != BLANK and (prefix or is_number(cell)) and not name.startswith(UNNAMED):
-                    run.metrics[name] = cell
+            cells, prefix = self.sheet.glance(column), METRIC_PREFIX.match(column)
+            if prefix or (any(map(is_number, cells)) and not column.startswith(UNNAMED)):
+                metrics[column[prefix.end() :] if prefix else column] = cells
+        for run, entries in zip(runs, _records(metrics, len(runs)), strict=True):
+            run.metrics = entries | run.metrics
 
     def _in_order(self, runs: list[Trial]) -> list[Trial]:
         """Exports are often sorted by value, or with the newest run first."""
@@ -260,7 +269,7 @@ class _Export:
                 self.notes.append(f"The trials are in the file's order: {column!r} {error}.")
                 return runs
             if key(column) == "number":
-                for run, number in zip(runs, self._values(column), strict=True):
+                for run, number in zip(runs, self.sheet.values(column), strict=True):
                     if is_number(number):
                         run.label = f"trial {number:.0f} ({run.label})"
             return [runs[row] for row in rows]

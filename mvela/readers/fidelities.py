@@ -55,7 +55,7 @@ def were_halved(runs: list[Trial], sign: int) -> bool:
     )
 
 
-def learning_curves(runs: list[Trial], names: Sequence[Hashable], sign: int) -> list[list[Trial]]:
+def learning_curves(runs: list[Trial], names: Sequence[Hashable]) -> list[list[Trial]]:
     """Group rows into trainings, if each row is one step of a training; otherwise return none.
 
     `names` tell apart the trainings of one setting, as their seeds do.
@@ -71,14 +71,18 @@ def learning_curves(runs: list[Trial], names: Sequence[Hashable], sign: int) -> 
     long = [curve for curve in found if len(curve) > 1]
     steps = sorted({run.fidelity for curve in found for run in curve})
     # A column that counts the rows, or that was drawn at random, does not start anew each time.
-    from_start = sum(curve[0].fidelity <= steps[1] for curve in long)
-    if from_start <= max(len(found) / 4, 0.9 * len(long), 1):
-        return []
-    improve = np.mean([sign * curve[-1].value < sign * curve[0].value for curve in long])
+    from_start = sum(curve[0].fidelity == steps[0] for curve in long)
+    return found if from_start > max(len(found) / 4, 0.9 * len(long), 1) else []
+
+
+def may_be_a_grid(curves: list[list[Trial]], sign: int) -> bool:
+    """Whether the steps of these curves may as well be a parameter's values, such as `step`."""
+    steps = sorted({run.fidelity for curve in curves for run in curve})
+    if len(steps) >= _LONG_CURVE:
+        return False
+    improve = np.mean([sign * curve[-1].value < sign * curve[0].value for curve in curves])
     are_counted = np.ptp(np.diff(steps)) == 0 and (steps[1] - steps[0] == 1 or len(steps) > 4)
-    return (
-        found if len(steps) >= _LONG_CURVE or (are_counted and improve >= _CLEARLY_BETTER) else []
-    )
+    return not (are_counted and improve >= _CLEARLY_BETTER)
 
 
 def _measured(runs: list[Trial]) -> list[Trial]:

@@ -1,4 +1,4 @@
-"""A table's parameters: those that the user names, else those that a tool marks, else by content."""
+"""A table's parameters: as the user names them, else as a tool marks them, else by content."""
 
 import math
 from collections import Counter
@@ -89,7 +89,7 @@ def weighed_parameters(
     tags = matching(r"mlflow\..+", table) if convention is conventions.MLFLOW else []
     if tags and free.index(tags[0]) > len(known):  # MLflow puts its tags last
         known |= dict.fromkeys(free[free.index(tags[0]) :], BOOKKEEPING)
-    rows = roles.rows_to_weigh(len(table.labels))
+    rows = roles.rows_to_weigh([table.columns[name] for name in free], len(table.labels))
     values = [objective[1][row] for row in rows]
     finished = [place for place, value in enumerate(values) if math.isfinite(value)]
     candidates = {}

@@ -91,8 +91,8 @@ def test_the_order_of_columns_changes_nothing():
 
 def test_a_large_table_is_judged_on_a_sample_of_its_rows():
     frame, rng = random_search(3000)
-    frame = frame.assign(Nummer=rng.permutation(3000), Güte=np.exp(-frame["loss"]), rare=1)
-    frame.loc[1234, "rare"] = 2
+    frame = frame.assign(Nummer=rng.permutation(3000), Güte=np.exp(-frame["loss"]), rare=0.5)
+    frame.loc[1234, "rare"] = 0.1
     sample = read(frame)
     assert set(sample.space) == {"lr", "drop", "rare"}
     assert sample.source.ignored == {"Nummer": "bookkeeping", "Güte": "outcomes"}
@@ -158,12 +158,12 @@ def test_a_trackers_own_columns_are_no_parameters():
 def test_dicts_are_parsed_and_never_evaluated(tmp_path):
     trap = f"open({str(tmp_path / 'made')!r}, 'w')"
     cells = [
-        "{'lr': np.float64(0.1), 'net': {'size': array([8, 4]), 'act': np.str_('relu')}, 'f': None}",
+        "{'lr': np.float64(0.1), 'net': {'size': array([8, 4]), 'act': np.str_('elu')}, 'f': None}",
         "{'lr': 1e-3, 'net': {'size': (2,), 'act': <function tanh at 0x7f3a>}, 'f': np.True_}",
         f'{{"lr": -0.5, "net": {{"size": [2], "act": {trap}}}, "f": false}}',
     ]
     assert read({"params": cells, "loss": [1, 2, 3]}).configs == [
-        {"lr": 0.1, "net.size": (8, 4), "net.act": "relu", "f": None},
+        {"lr": 0.1, "net.size": (8, 4), "net.act": "elu", "f": None},
         {"lr": 0.001, "net.size": (2,), "net.act": "tanh", "f": True},
         {"lr": -0.5, "net.size": (2,), "net.act": trap, "f": False},
     ]

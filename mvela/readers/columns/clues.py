@@ -3,6 +3,15 @@
 from enum import Enum
 
 SETTING, OUTCOME, BOOKKEEPING, SEED = "setting", "outcomes", "bookkeeping", "seeds"
+# What a column can be if it is no setting, each with its role. Clues add up only within one.
+ALTERNATIVES = {
+    "another score": OUTCOME,
+    "a cost": OUTCOME,
+    "a stopping point": OUTCOME,
+    "an unrelated measurement": OUTCOME,
+    "bookkeeping": BOOKKEEPING,
+    "a seed": SEED,
+}
 
 
 class Clue(Enum):
@@ -41,6 +50,7 @@ class Clue(Enum):
     WRITTEN_LIKE_OBJECTIVE = OUTCOME, "is rounded as the objective is"
     MOVES_WITH_OBJECTIVE = OUTCOME, "moves with the objective"
     FOLLOWS_FROM_SETTINGS = OUTCOME, "follows from the parameters"
+    RELATED_TO_RIVAL = OUTCOME, "is closely related to a column that looks as much like a parameter"
     OUTSIDE_GRID = OUTCOME, "is no part of the grid that the parameters form"
     DIFFERS_IN_REPEATS = OUTCOME, "differs when a run is repeated"
     BLANK_WHEN_FAILED = OUTCOME, "is blank for failed runs"

@@ -5,27 +5,42 @@ import re
 from mvela.readers.columns.clues import Clue, Strengths
 from mvela.readers.columns.column import Column
 
+# For each clue, the words that seldom mean anything else, and then those that often do.
 _WORDS = {
-    Clue.SETTING_NAME: "lr rate decay dropout momentum depth width size layers units batch weight "
-    "scale coef factor alpha beta gamma lambda ratio fraction split threshold patience optimizer "
-    "activation solver kernel type min max use x y z",
-    Clue.RESULT_NAME: "loss error acc accuracy score f1 precision recall auc rmse mse mae r2 "
-    "reward metric train val valid test eval best time runtime duration seconds latency memory",
-    Clue.BOOKKEEPING_NAME: "id index name run trial iteration unnamed date timestamp created note "
-    "notes comment host user dir path",
+    Clue.SETTING_NAME: (
+        "lr learning decay dropout momentum depth width layers units optimizer activation solver "
+        "kernel coef threshold patience x y z",
+        "rate size batch weight scale factor alpha beta gamma lambda ratio fraction split type min "
+        "max use",
+    ),
+    Clue.RESULT_NAME: (
+        "acc accuracy f1 recall auc rmse mse mae r2 runtime duration seconds latency",
+        "loss error score precision reward metric train val valid test eval best time memory",
+    ),
+    Clue.BOOKKEEPING_NAME: (
+        "id index unnamed date timestamp created notes comment host user dir path",
+        "name run trial iteration",
+    ),
 }
-_CLUE_OF = {word: clue for clue, words in _WORDS.items() for word in words.split()}
+_HINTS = {
+    word: (clue, strength)
+    for clue, lists in _WORDS.items()
+    for words, strength in zip(lists, (1.5, 0.75), strict=True)
+    for word in words.split()
+}
 
 
 def name_clues(column: Column, objective: str) -> Strengths:
     """The last known word decides, as in `loss_weight`; others strengthen or weaken it."""
     words = _words(column.name)
-    known = [_CLUE_OF.get(word) or _CLUE_OF.get(word.rstrip("0123456789")) for word in words]
+    known = filter(None, (_HINTS.get(w) or _HINTS.get(w.rstrip("0123456789")) for w in words))
     # Text is never measured: a column `loss` that holds "hinge" names a choice.
-    hints = [clue for clue in known if clue and (column.is_numeric or clue != Clue.RESULT_NAME)]
+    hints = [hint for hint in known if column.is_numeric or hint[0] != Clue.RESULT_NAME]
     found: Strengths = {}
     if hints:
-        found[hints[-1]] = min(len(hints), 2) if len(set(hints)) == 1 else 0.5
+        last = hints[-1][0]
+        total = sum(strength if clue == last else -strength / 3 for clue, strength in hints)
+        found[last] = min(total, 2)
     shared = {word for word in _words(objective) if len(word) > 2 and not word[-1].isdigit()}
     found[Clue.NAMED_LIKE_OBJECTIVE] = column.is_numeric and not shared.isdisjoint(words)
     return found

@@ -9,6 +9,7 @@ from mvela.readers.columns.column import Column, equal_pairs, joint_codes, pairs
 from mvela.readers.columns.values import is_evenly_spaced, is_round_number
 
 _MOST_PREDICTORS = 8
+_CLEAR = 2.0  # a lead in log odds
 
 
 def failure_clues(column: Column, finished: np.ndarray, failed: np.ndarray) -> Strengths:
@@ -53,7 +54,7 @@ def order_clues(column: Column, orders: list[np.ndarray], rows: int) -> Strength
         if column.is_numeric and count > max(4, 0.9 * len(column.codes)):
             steps = np.diff(column.numbers[order][column.filled[order]])
             if max((steps >= 0).mean(), (steps <= 0).mean()) > 0.95:
-                found[Clue.FOLLOWS_ORDER] = min(count / 5, 2)
+                found[Clue.FOLLOWS_ORDER] = min((count - 3) / 4, 2)
         elif not column.is_numeric and len(order) > 4:
             changes = np.count_nonzero(np.diff(column.codes[order]))
             if changes < len(column.levels) and column.counts.min() > 1:
@@ -74,16 +75,16 @@ def blank_clues(column: Column, objective: Column, others: list[Column]) -> Stre
     return found
 
 
-def dependence_clues(column: Column, likelier: list[Column], others: list[Column]) -> Strengths:
-    """Whether the column follows from those of the other settings that are `likelier` ones.
+def dependence_clues(column: Column, others: list[Column], leads: dict[str, float]) -> Strengths:
+    """Whether the column follows from other settings, whose log odds lead its own by `leads`.
 
     Dependence has no direction, so of two related columns the less likely setting is the result.
     """
     # The blanks of a conditional parameter follow from its parent, not the other way round.
     others = [other for other in others if not _switches(column, other)]
-    causes = [other for other in others if other in likelier]
+    likelier = [other for other in others if leads[other.name] > 0]
     found: Strengths = {}
-    if twin := next((other for other in causes if _restates(column, other)), None):
+    if twin := next((other for other in likelier if _restates(column, other)), None):
         # Each further setting could have broken the match.
         settings = joint_codes([other.codes for other in others], len(column.codes)).max() + 1
         found[Clue.RESTATES] = min((len(twin.levels) - settings) * math.log(twin.agreement) / 8, 1)
@@ -92,9 +93,13 @@ def dependence_clues(column: Column, likelier: list[Column], others: list[Column
     rows = ~np.isnan(column.numbers)
     count, (information, _) = int(rows.sum()), _explained(column.scores, others, rows)
     found[Clue.INDEPENDENT] = (information < 0.08) * math.log(min(count, 100) / 3)
-    if len(causes) < len(others) and information > 0:
-        information, _ = _explained(column.scores, causes, rows)
-    found[Clue.FOLLOWS_FROM_SETTINGS] = _capped(information, count)
+    if information > 0:
+        from_causes, from_rivals = (
+            _capped(_explained(column.scores, some, rows)[0], count)
+            for some in ([c for c in others if leads[c.name] > gap] for gap in (_CLEAR, -_CLEAR))
+        )
+        found[Clue.FOLLOWS_FROM_SETTINGS] = from_causes
+        found[Clue.RELATED_TO_RIVAL] = from_rivals - from_causes
     return found
 
 
@@ -270,7 +275,7 @@ def _explained(
 
 
 def _information(target: np.ndarray, basis: np.ndarray) -> float:
-    """What an orthonormal basis tells of a centred target, in nats a row, less what chance would."""
+    """What an orthonormal basis tells of a centred target, in nats a row, beyond chance (BIC)."""
     rows, terms = basis.shape
     if rows < terms + 3 or not terms or (total := target @ target) < 1e-12:
         return 0.0

@@ -1,12 +1,13 @@
 """The decision: which columns are settings, and which are results, bookkeeping or seeds.
 
 A setting was chosen, a result was measured, and bookkeeping only tells the runs apart. Each clue
-adds its weight times its strength to the log of the odds that a column is a setting.
+adds its weight times its strength to the log of the odds of each alternative against a setting.
 """
 
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -14,14 +15,14 @@ import numpy as np
 
 from mvela.readers.cells import BLANK
 from mvela.readers.columns import relations
-from mvela.readers.columns.clues import BOOKKEEPING, OUTCOME, SEED, SETTING, Clue, Strengths
-from mvela.readers.columns.column import FORMS, Column
+from mvela.readers.columns.clues import ALTERNATIVES, SETTING, Clue, Strengths
+from mvela.readers.columns.column import Column
 from mvela.readers.columns.names import name_clues
 from mvela.readers.columns.values import value_clues
 from mvela.readers.columns.weights import PRIORS, WEIGHTS
 
 MOST_ROWS = 600  # that are weighed
-DOUBTFUL = 2.0  # log odds; nearer to 0 than this, a column is not decided
+DOUBTFUL = 2.4  # log odds; nearer to 0 than this, a column is not decided
 UNCERTAIN = 5.0  # and nearer than this, a refusal asks about it too
 
 _HOPELESS = -10.0  # log odds, below which no comparison is worth its time
@@ -36,20 +37,26 @@ class Verdict:
     form: str
     strengths: Strengths
 
-    @property
+    @cached_property
+    def alternatives(self) -> list[float]:
+        """The log of the odds of each of `ALTERNATIVES` against a setting."""
+        totals = PRIORS[self.form]
+        for clue, strength in self.strengths.items():
+            totals = [total + strength * w for total, w in zip(totals, WEIGHTS[clue], strict=True)]
+        return totals
+
+    @cached_property
     def odds(self) -> float:
         """The log of the odds that it is a setting."""
-        return PRIORS[FORMS.index(self.form)] + sum(map(self.weight, self.strengths))
+        return -float(np.logaddexp.reduce(self.alternatives))
 
     @property
     def role(self) -> str:
-        if self.odds > 0:
-            return SETTING
-        totals = dict.fromkeys((OUTCOME, BOOKKEEPING, SEED), 0.0)
-        for clue in self.strengths:
-            if clue.role != SETTING:
-                totals[clue.role] += self.weight(clue)
-        return min(totals, key=totals.__getitem__)
+        return SETTING if self.odds > 0 else list(ALTERNATIVES.values())[self._likeliest]
+
+    @property
+    def _likeliest(self) -> int:
+        return self.alternatives.index(max(self.alternatives))
 
     @property
     def is_doubtful(self) -> bool:
@@ -66,13 +73,24 @@ class Verdict:
         return tuple(c.name.lower() for c in self.reasons if (c.role == SETTING) == (self.odds > 0))
 
     def weight(self, clue: Clue) -> float:
-        """What a clue adds to the log odds."""
-        return WEIGHTS[clue][FORMS.index(self.form)] * self.strengths[clue]
+        """How much a clue speaks for a setting, against the likeliest alternative."""
+        return -WEIGHTS[clue][self._likeliest] * self.strengths[clue]
+
+    def with_clue(self, clue: Clue, strength: float) -> "Verdict":
+        return Verdict(self.form, self.strengths | {clue: strength})
 
 
-def rows_to_weigh(count: int) -> list[int]:
-    """All rows of a small table, and a fixed random sample of a large one, in order."""
-    return np.sort(np.random.default_rng(0).permutation(count)[:MOST_ROWS]).tolist()
+def rows_to_weigh(columns: list[list[Any]], count: int) -> list[int]:
+    """All rows of a small table; of a large one, a fixed random sample, in order."""
+    rows = set(np.random.default_rng(0).permutation(count)[:MOST_ROWS].tolist())
+    for cells in columns if count > MOST_ROWS else ():
+        # A column that seldom varies must show its other values too.
+        seen = set(map(str, map(cells.__getitem__, rows)))
+        if len(seen) == 1 and len(rows) < 2 * MOST_ROWS:
+            rows.update(
+                islice((row for row, cell in enumerate(cells) if str(cell) not in seen), 10)
+            )
+    return sorted(rows)
 
 
 def weigh_columns(
@@ -112,19 +130,21 @@ def weigh_columns(
     _ensure_a_setting(verdicts)
     if sum(name in verdicts and verdicts[name].role == SETTING for name in in_dicts) > 1:
         for name in verdicts.keys() - in_dicts:
-            verdicts[name].strengths[Clue.BESIDE_DICT] = 1
+            verdicts[name] = verdicts[name].with_clue(Clue.BESIDE_DICT, 1)
     return {name: verdicts[name] for name in table}
 
 
 def _ensure_a_setting(verdicts: dict[str, Verdict]) -> None:
     """A table of trials has a parameter. A sole column is it, and of several the user is asked."""
-    best = max(verdicts.values(), key=lambda verdict: verdict.odds)
+    name, best = max(verdicts.items(), key=lambda entry: entry[1].odds)
     if not {Clue.BOOKKEEPING_NAME, Clue.DATES}.isdisjoint(best.strengths):
         return
     is_sole = len(verdicts) == 1 and Clue.RESULT_NAME not in best.strengths
-    if (shortfall := (UNCERTAIN if is_sole else DOUBTFUL / 2) - best.odds) > 0:
-        best.strengths[Clue.ONLY_CANDIDATE] = 1
-        best.strengths[Clue.ONLY_CANDIDATE] += shortfall / best.weight(Clue.ONLY_CANDIDATE)
+    least = best.strengths.get(Clue.ONLY_CANDIDATE, 0)
+    for strength in np.arange(least + 0.25, 20, 0.25).tolist():
+        if verdicts[name].odds > (UNCERTAIN if is_sole else 0):
+            return
+        verdicts[name] = best.with_clue(Clue.ONLY_CANDIDATE, strength)
 
 
 def _add_failure_clues(columns: list[Column], target: Column, own: dict[str, Strengths]) -> None:
@@ -176,14 +196,19 @@ def _compared(
         if _verdict(column, clues).odds > _HOPELESS:
             clues |= relations.blank_clues(column, target, others)
             clues |= relations.likeness_clues(column, target, others)
+            if clues[Clue.CROWDED_BY_OPTIMISER] and Clue.ODD_BOUNDS in clues:
+                clues[Clue.ODD_BOUNDS] *= 1 - 0.7 * clues[Clue.CROWDED_BY_OPTIMISER]
             clues |= relations.repeat_clues(column, target, others)
             clues |= relations.effect_clues(column, target, others)
         verdicts[column.name] = _verdict(column, clues)
     columns.sort(key=lambda column: -verdicts[column.name].odds)
+    # Of two equals, the first leads.
+    odds = {c.name: verdicts[c.name].odds - 1e-9 * place for place, c in enumerate(columns)}
     for place, column in enumerate(columns):
         clues, others = found[column.name], settings_besides(column)
-        if verdicts[column.name].odds > _HOPELESS:
-            clues |= relations.dependence_clues(column, columns[:place], others)
+        if odds[column.name] > _HOPELESS:
+            leads = {other.name: odds[other.name] - odds[column.name] for other in others}
+            clues |= relations.dependence_clues(column, others, leads)
         clues[Clue.ONLY_CANDIDATE] = place == 0 and not others
         verdicts[column.name] = _verdict(column, clues)
     return verdicts

@@ -11,7 +11,8 @@ from mvela.readers.columns.column import Column
 from mvela.readers.columns.draws import odds_of_draws
 
 _DATE = re.compile(
-    r"\d{4}[-/]\d\d[-/]\d\d|\d\d?([./-])\d\d?\1(\d{4}|\d\d\b)|\b\d\d?:\d\d\b|\b[a-z]{3} \d\d?, \d{4}",
+    r"\d{4}[-/]\d\d[-/]\d\d|\d\d?([./-])\d\d?\1(\d{4}|\d\d\b)"
+    r"|\b\d\d?:\d\d\b|\b[a-z]{3} \d\d?, \d{4}",
     re.IGNORECASE,
 )
 _DIGITS = re.compile(r"\d+")
@@ -69,7 +70,10 @@ def _text_clues(column: Column) -> Strengths:
         and np.ptp(numbers) < 2 * len(texts)
         and len(texts[0]) > 3
         and texts[0][0].isalpha(),
-        Clue.LABELS: 3 * is_identifier(column.levels, filled)
+        Clue.LABELS: (
+            is_long and all(text.count(" ") for text in texts) and not column.filled.all()
+        )
+        + 3 * is_identifier(column.levels, filled)
         + (has_digits and rarity > 0.9 and len(texts) > 3)
         + (is_long and len(texts) > 3 and all(map(_COMPOSED.search, texts))),
     }
@@ -98,7 +102,7 @@ def _digit_clues(column: Column, objective: Column) -> Strengths:
     extremes = [number for number in distinct[[0, -1]] if is_round_number(number)]
     return found | {
         Clue.ON_BOUNDS: (possible > 300 and not are_ratios) * len(extremes),
-        Clue.COARSE: digits.decimals <= 2,
+        Clue.COARSE: (2.5 - digits.decimals) * (digits.length > 2 or possible < 200),
         Clue.RATIOS: are_ratios,
         Clue.SINGLE_PRECISION: not digits.is_rounded and (shown.astype("f4") == shown).all(),
         Clue.WRITTEN_LIKE_OBJECTIVE: is_alike and digits.is_rounded,
@@ -136,5 +140,5 @@ def _range_clues(distinct: np.ndarray) -> Strengths:
         Clue.SPANS_DECADES: min(math.log10(high / low) - 1, 2) if 0 < low < 0.3 else 0,
         Clue.LARGE: not all(map(is_round_number, distinct))
         and (high > 20_000 or (high > 20 and low > 1 and (distinct % 1).any()))
-        and (high < 200 * low),
+        and (high < 100 * low),
     }
