@@ -61,8 +61,11 @@ def _text_clues(column: Column) -> Strengths:
     # "node01" and "node02" count machines; "resnet18" and "resnet50" do not count anything.
     numbers = [int(_DIGITS.findall(text)[-1][-9:]) for text in texts] if is_numbered else []
     is_timed = all(map(_DURATION.fullmatch, texts)) and any("." in text for text in texts)
-    is_long = np.mean(list(map(len, texts))) >= 8
+    is_long = sum(map(len, texts)) >= 8 * len(texts)
     rarity = len(texts) / filled
+    is_serial = has_digits and rarity > 0.9 and len(texts) > 3
+    is_composed = is_long and len(texts) > 3 and all(map(_COMPOSED.search, texts))
+    is_remark = is_long and all(" " in text for text in texts) and not column.filled.all()
     return {
         Clue.WORDS: (rarity < 0.9 or not has_digits) and not is_timed,
         Clue.DATES: is_timed / 2,
@@ -70,12 +73,7 @@ def _text_clues(column: Column) -> Strengths:
         and np.ptp(numbers) < 2 * len(texts)
         and len(texts[0]) > 3
         and texts[0][0].isalpha(),
-        Clue.LABELS: (
-            is_long and all(text.count(" ") for text in texts) and not column.filled.all()
-        )
-        + 3 * is_identifier(column.levels, filled)
-        + (has_digits and rarity > 0.9 and len(texts) > 3)
-        + (is_long and len(texts) > 3 and all(map(_COMPOSED.search, texts))),
+        Clue.LABELS: 3 * is_identifier(column.levels, filled) + is_serial + is_composed + is_remark,
     }
 
 

@@ -4,6 +4,8 @@ The six numbers are for another score, a cost, a stopping point, an unrelated me
 bookkeeping and a seed. experiments/reading_columns/fit.py writes them.
 """
 
+from mvela.readers.columns.clues import Clue
+
 PRIORS = {
     "text": [-5.2, -5.4, -5.1, -4.9, -0.6, -4.0],
     "levels": [-9.6, -3.1, -2.0, -5.4, -6.8, 0.4],
