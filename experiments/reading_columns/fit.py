@@ -27,6 +27,7 @@ from mvela.readers.tables import table_from_frame
 
 VARIANTS, ROUNDS, BY_HAND = 3, 2, range(3000, 3200)
 TOWARDS_GUESS, TOWARDS_EACH_OTHER, TOWARDS_PRIOR, PRIOR = 0.15, 0.15, 0.02, -3.0
+LEAST_PRIOR = -6.0  # no form rules an alternative out, though these tables have no integer scores
 # The alternative that each kind of generated column is; the other kinds are bookkeeping.
 TRUTHS = {
     "quality": "another score",
@@ -83,7 +84,7 @@ def fit(strengths: np.ndarray, forms: np.ndarray, truths: np.ndarray) -> list[np
         return (pull * off).sum() - (logs * wanted).sum(), gradient.ravel()
 
     sides = [(None, 0) if clue.role == SETTING else (0, None) for clue in Clue]
-    bounds = [side for side in [(None, None)] * len(FORMS) + sides for _ in range(count)]
+    bounds = [side for side in [(LEAST_PRIOR, None)] * len(FORMS) + sides for _ in range(count)]
     found = minimize(loss, start.ravel(), jac=True, bounds=bounds, options={"maxiter": 400}).x
     return np.split(found.reshape(start.shape).round(1) + 0.0, [len(FORMS)])
 

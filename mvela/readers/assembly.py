@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import replace
-from statistics import fmean
 
 import numpy as np
 
@@ -96,8 +95,8 @@ def _averaged(repeats: list[Trial]) -> Trial:
 
 
 def _mean(values: list[float]) -> float:
-    # Averaging the differences keeps equal values exactly equal.
-    return values[0] + fmean(value - values[0] for value in values)
+    # Averaging the differences keeps equal values exactly equal, and halves cannot overflow.
+    return 2 * (values[0] / 2 + sum((value / 2 - values[0] / 2) / len(values) for value in values))
 
 
 def _fail_infeasible(log: Log, runs: list[Trial]) -> None:

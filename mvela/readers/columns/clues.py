@@ -38,6 +38,7 @@ class Clue(Enum):
     SAME_IN_REPEATS = SETTING, "stays the same when a run is repeated"
     FILLED_WHEN_FAILED = SETTING, "is filled in for failed runs"
     AFFECTS_OBJECTIVE = SETTING, "helps to explain the objective"
+    SOLE_CAUSE = SETTING, "explains the objective, which no parameter does"
     INDEPENDENT = SETTING, "is independent of the parameters"
     ONLY_CANDIDATE = SETTING, "is the likeliest parameter"
 

@@ -13,7 +13,7 @@ from mvela.readers.cells import BLANK, FEW_LEVELS, is_number
 FORMS = ("text", "levels", "integers", "decimals")
 _FEW_ROWS = 25
 _GLANCE = 24  # numbers, whose digits are looked at one by one
-_LARGEST = 1e150  # a square of it still fits a float
+_LARGEST = 1e70  # squares of ratios of such numbers still fit a float
 
 
 class Digits(NamedTuple):
@@ -44,14 +44,17 @@ class Column:
         index = {level: code for code, level in enumerate(self.levels)}
         self.codes = np.array([index.get(value, -1) for value in values])
         self.filled = self.codes >= 0
-        usable = [v if is_number(v) and abs(v) < _LARGEST else np.nan for v in self.levels]
-        self.numbers = np.array([*usable, np.nan], dtype=float)[self.codes]
+        usable = (v if is_number(v) and abs(v) < 1e308 else np.nan for v in self.levels)
+        numbers = np.array([*usable, np.nan], dtype=float)
+        numbers[np.abs(numbers) < 1 / _LARGEST] = 0
+        self.numbers = numbers.clip(-_LARGEST, _LARGEST)[self.codes]
         self.observed = self.numbers[~np.isnan(self.numbers)]
         self.distinct = np.unique(self.observed)
         # A range of numbers stays one with an odd word among them, such as "inf".
         self.is_numeric = len(self.distinct) > 0.8 * len(self.levels)
         self.is_whole = self.is_numeric and not (self.distinct % 1).any()
         self.has_few_levels = len(self.levels) <= FEW_LEVELS
+        self.is_consecutive = self.is_whole and np.ptp(self.distinct) + 1 == len(self.distinct) > 1
         self._bases: dict[bytes, np.ndarray] = {}
 
     @property

@@ -36,7 +36,7 @@ def odds_of_draws(values: np.ndarray) -> tuple[float, float]:
 
         # Each fitted number costs the share of its prior range that the data leave open.
         unit = 1 if is_log else size
-        bound_cost = math.log(min(max(own_width / count, half / size * unit) / unit / 2.5, 0.3))
+        bound_cost = math.log(min(max(own_width / count / unit, half / size, 1e-20) / 2.5, 0.3))
         measured.append(np.logaddexp.reduce(likelihoods[:, -1]) + 2 * bound_cost + math.log(0.1))
         spread = max(points.std(), 1e-150)
         normal = -count * math.log(spread * math.sqrt(2 * math.pi * math.e)) - stretch

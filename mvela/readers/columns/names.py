@@ -5,6 +5,8 @@ import re
 from mvela.readers.columns.clues import Clue, Strengths
 from mvela.readers.columns.column import Column
 
+PLAIN_NAME = 1.5  # the strength of a name that seldom misleads
+
 # For each clue, the words that seldom mean anything else, and then those that often do.
 _WORDS = {
     Clue.SETTING_NAME: (
@@ -25,7 +27,7 @@ _WORDS = {
 _HINTS = {
     word: (clue, strength)
     for clue, lists in _WORDS.items()
-    for words, strength in zip(lists, (1.5, 0.75), strict=True)
+    for words, strength in zip(lists, (PLAIN_NAME, PLAIN_NAME / 2), strict=True)
     for word in words.split()
 }
 

@@ -2,10 +2,11 @@
 
 import csv
 import io
+import math
 import shlex
 from collections.abc import Mapping
 
-from mvela.readers.columns.clues import SETTING
+from mvela.readers.columns.clues import SETTING, Clue
 from mvela.readers.columns.roles import UNCERTAIN, Verdict
 
 
@@ -14,7 +15,9 @@ def check_for_doubt(verdicts: Mapping[str, Verdict]) -> None:
     if not any(verdict.is_doubtful for verdict in verdicts.values()):
         return
     # Once the user has to look anyway, the less doubtful columns are worth a look too.
-    asked = [name for name, v in verdicts.items() if v.is_doubtful or abs(v.odds) < UNCERTAIN]
+    is_guess = any(v.is_doubtful and Clue.ONLY_CANDIDATE in v.strengths for v in verdicts.values())
+    limit = math.inf if is_guess else UNCERTAIN
+    asked = [name for name, v in verdicts.items() if v.is_doubtful or abs(v.odds) < limit]
     asked.sort(key=lambda name: (not verdicts[name].is_doubtful, abs(verdicts[name].odds)))
     likely = {name for name, verdict in verdicts.items() if verdict.role == SETTING}
     lines = ["its data leave open which columns are parameters."]

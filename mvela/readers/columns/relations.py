@@ -9,6 +9,7 @@ from mvela.readers.columns.column import Column, equal_pairs, joint_codes, pairs
 from mvela.readers.columns.values import is_evenly_spaced, is_round_number
 
 _MOST_PREDICTORS = 8
+_CHOICES = ("text", "levels")  # the forms of a column with a few short values
 _CLEAR = 2.0  # a lead in log odds
 
 
@@ -87,7 +88,9 @@ def dependence_clues(column: Column, others: list[Column], leads: dict[str, floa
     if twin := next((other for other in likelier if _restates(column, other)), None):
         # Each further setting could have broken the match.
         settings = joint_codes([other.codes for other in others], len(column.codes)).max() + 1
-        found[Clue.RESTATES] = min((len(twin.levels) - settings) * math.log(twin.agreement) / 8, 1)
+        found[Clue.RESTATES] = min(
+            (len(twin.levels) - settings) * math.log(twin.agreement or 1) / 8, 1
+        )
     if not others or not column.is_numeric or len(column.distinct) < 2:
         return found
     rows = ~np.isnan(column.numbers)
@@ -106,10 +109,14 @@ def dependence_clues(column: Column, others: list[Column], leads: dict[str, floa
 def likeness_clues(column: Column, objective: Column, others: list[Column]) -> Strengths:
     """Whether the column is spread and rounded as the other settings are."""
     # An optimiser crowds every parameter, and a random search none.
-    crowding = _crowding(others)
+    crowding = min(2 * sum(other.crowding for other in others) / max(len(others), 1), 1)
+    # Choices may be drawn with any weights, but two uneven ones may be the phases of a search.
+    may_tell = (
+        bool(others) and (column.is_numeric or len(column.levels) == 2) and column.filled.all()
+    )
     found: Strengths = {
         Clue.CROWDED_BY_OPTIMISER: column.crowding * crowding,
-        Clue.UNEVEN_IN_EVEN_SEARCH: column.crowding * (1 - crowding) * bool(others),
+        Clue.UNEVEN_IN_EVEN_SEARCH: column.crowding * (1 - crowding) * may_tell,
     }
     if column.form == "decimals" and not column.digits.are_like(objective.digits):
         found[Clue.WRITTEN_LIKE_SETTING] = any(
@@ -118,14 +125,10 @@ def likeness_clues(column: Column, objective: Column, others: list[Column]) -> S
     return found
 
 
-def _crowding(settings: list[Column]) -> float:
-    return sum(column.crowding for column in settings) / max(len(settings), 1)
-
-
 def effect_clues(column: Column, objective: Column, others: list[Column]) -> Strengths:
     """Whether the column explains some of what the other settings leave open in the objective."""
     rows = objective.filled
-    _, rest = _explained(objective.scores, others, rows)
+    known, rest = _explained(objective.scores, others, rows)
     basis = column.basis_on(rows)
     line = basis[:, :1]
     gain = len(rest) * max(_information(rest, basis), _information(rest, line))
@@ -134,6 +137,8 @@ def effect_clues(column: Column, objective: Column, others: list[Column]) -> Str
     )  # rows that could show an effect
     return {
         Clue.AFFECTS_OBJECTIVE: math.log1p(min(max(gain, 0), 10)),
+        Clue.SOLE_CAUSE: (known < 0.08 and gain > 0.3 * len(rest))
+        * math.log(min(len(rest), 50) / 4),
         Clue.NO_EFFECT: (gain <= 0) * math.log(min(1 + unusual, 60) / 3),
     }
 
@@ -172,7 +177,7 @@ def repeat_clues(column: Column, objective: Column, others: list[Column]) -> Str
 
 def _seed_clues(column: Column, groups: np.ndarray) -> Strengths:
     """Seeds count up: no setting has more runs with one seed than with the seed before."""
-    if not _is_consecutive(column) or not column.has_few_levels or np.isnan(column.numbers).any():
+    if not column.is_consecutive or not column.has_few_levels or np.isnan(column.numbers).any():
         return {}
     first = column.distinct[0]
     runs = np.zeros((groups.max() + 1, len(column.distinct)), dtype=int)
@@ -183,7 +188,6 @@ def _seed_clues(column: Column, groups: np.ndarray) -> Strengths:
     return {
         Clue.NUMBERS_REPEATS: changes.any() * min(len(runs) / 6, 1),
         Clue.LIKE_SEEDS: (first in (0, 1)) * (1 + (first == 0 and len(column.distinct) > 2)),
-        Clue.SEED_VALUES: first > 20,
     }
 
 
@@ -201,17 +205,14 @@ def _chance_of_agreeing(column: Column, group_sizes: np.ndarray) -> np.ndarray:
     return np.where(np.isin(column.numbers, bounds) | ~column.filled, 0.5, chance)
 
 
-def _is_consecutive(column: Column) -> bool:
-    return column.is_whole and np.ptp(column.distinct) + 1 == len(column.distinct) > 1
-
-
 def grid_clues(possible: list[Column], columns: list[Column]) -> dict[str, Strengths]:
     """Find the `possible` axes whose values occur in every combination, trying them in order."""
     rows = len(columns[0].codes)
     cells, axes = np.zeros(rows, dtype=int), []
     coverage = {}
     for column in sorted(possible, key=lambda column: not column.filled.all()):
-        if not 1 < len(column.levels) <= rows / 2:
+        is_drawn = column.digits.length > 4 and not is_evenly_spaced(column.distinct)
+        if not 1 < len(column.levels) <= rows / 2 or (is_drawn and len(column.levels) > 2):
             continue
         finer = joint_codes([cells, column.codes], rows)
         # A conditional axis is crossed only with the cells in which it is active.
@@ -247,7 +248,7 @@ def _switches(parent: Column, child: Column) -> bool:
 
 def _restates(column: Column, other: Column) -> bool:
     """Whether the two have the same few values under other names."""
-    if len(column.levels) != len(other.levels) or not other.has_few_levels or not other.agreement:
+    if len(column.levels) != len(other.levels) or other.form not in _CHOICES:
         return False
     rows = column.filled
     joint = joint_codes([column.codes[rows], other.codes[rows]], rows.sum())

@@ -5,6 +5,7 @@ adds its weight times its strength to the log of the odds of each alternative ag
 """
 
 import math
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,15 +18,17 @@ from mvela.readers.cells import BLANK
 from mvela.readers.columns import relations
 from mvela.readers.columns.clues import ALTERNATIVES, SETTING, Clue, Strengths
 from mvela.readers.columns.column import Column
-from mvela.readers.columns.names import name_clues
-from mvela.readers.columns.values import value_clues
+from mvela.readers.columns.names import PLAIN_NAME, name_clues
+from mvela.readers.columns.values import is_identifier, value_clues
 from mvela.readers.columns.weights import PRIORS, WEIGHTS
 
 MOST_ROWS = 600  # that are weighed
 DOUBTFUL = 2.4  # log odds; nearer to 0 than this, a column is not decided
-UNCERTAIN = 5.0  # and nearer than this, a refusal asks about it too
+UNCERTAIN = 5.5  # and nearer than this, a refusal asks about it too
 
 _HOPELESS = -10.0  # log odds, below which no comparison is worth its time
+_MOST_BY_HAND = 60  # runs
+_OVERWHELMING = -25.0  # log odds, which settle it even against a plain name
 _ROUNDS = 3
 _MOST_OTHERS = 24  # settings that a column is compared with
 
@@ -60,7 +63,17 @@ class Verdict:
 
     @property
     def is_doubtful(self) -> bool:
-        return abs(self.odds) < DOUBTFUL or (self.odds > 0 and Clue.BESIDE_DICT in self.strengths)
+        strengths, odds = self.strengths, self.odds
+        if odds <= 0:
+            is_against_name = strengths.get(Clue.SETTING_NAME, 0) >= PLAIN_NAME
+            return odds > -DOUBTFUL or (is_against_name and odds > _OVERWHELMING)
+        is_against_name = strengths.get(Clue.RESULT_NAME, 0) >= PLAIN_NAME
+        if Clue.BESIDE_DICT in strengths or (is_against_name and self.form == "decimals"):
+            return True
+        # Words, and numbers with a parameter's name, are in doubt only for some reason.
+        is_presumed = self.form == "text" or Clue.SETTING_NAME in strengths
+        is_opposed = any(self.weight(clue) < -0.5 for clue in strengths)
+        return odds < DOUBTFUL and (is_opposed or not is_presumed)
 
     @property
     def reasons(self) -> list[Clue]:
@@ -107,7 +120,10 @@ def weigh_columns(
     """
     if not table:
         return {}
-    target = Column(objective, [value if abs(value) < math.inf else BLANK for value in values])
+    target = Column(
+        objective,
+        [min(max(value, -1e300), 1e300) if math.isfinite(value) else BLANK for value in values],
+    )
     columns = [Column(name, table[name]) for name in sorted(table)]
     own = {
         column.name: name_clues(column, objective)
@@ -163,13 +179,17 @@ def _add_order_clues(
     steps = np.diff(target.observed)
     is_sorted = len(steps) > 2 and ((steps >= 0).all() or (steps <= 0).all())
     orders = {} if is_sorted else {"": np.arange(len(target.codes))}
-    for column in columns:
+    for column in columns[:_MOST_OTHERS]:
         counts = relations.order_clues(column, [], rows).get(Clue.COUNTS_ROWS)
         if column.is_numeric and (counts or own[column.name].get(Clue.DATES)):
             orders[column.name] = np.argsort(column.numbers)
+        elif not column.is_numeric and is_identifier(column.levels, int(column.filled.sum())):
+            # Padded with zeros, both "run9" and 2024-12-31 sort as text.
+            texts = [re.sub(r"\d+", lambda n: n[0].zfill(9), str(v)) for v in [*column.levels, ""]]
+            orders[column.name] = np.argsort(np.array(texts, object)[column.codes], kind="stable")
     for column in columns:
         others = [order for name, order in orders.items() if name != column.name]
-        own[column.name] |= relations.order_clues(column, others[:3], rows)
+        own[column.name] |= relations.order_clues(column, others[:4], rows)
 
 
 def _compared(
@@ -183,6 +203,7 @@ def _compared(
         found[name] |= clues
     # A grid's outer loop runs in blocks too, and so does a search by hand.
     is_drawn = any(c.form in ("integers", "decimals") and earlier[c.name].odds > 0 for c in columns)
+    is_drawn |= len(target.codes) > _MOST_BY_HAND
     for clues in found.values():
         if clues.get(Clue.GRID_AXIS, 0) > 0.3 or not (is_drawn or clues.get(Clue.OUTSIDE_GRID)):
             clues.pop(Clue.IN_BLOCKS, None)

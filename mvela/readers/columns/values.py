@@ -18,6 +18,7 @@ _DATE = re.compile(
 _DIGITS = re.compile(r"\d+")
 _COMPOSED = re.compile(r"[-_/=].*[-_/=]")
 _DURATION = re.compile(r"([\d.]+ ?(ms|s|m|min|h|d) ?)+")
+_WORDS = re.compile(r"[^\W\d] [^\W\d]")
 _PATH = re.compile(r"(\.{0,2}|~|\w:)[/\\]|\w+://")
 _MOST_DRAWS = 300
 _UNIX_TIMES = (1.2e9, 2.5e9)  # in seconds
@@ -40,7 +41,7 @@ def value_clues(column: Column, objective: Column) -> Strengths:
         return {}
     found = _digit_clues(column, objective) | _range_clues(column.distinct)
     is_explained = any(map(found.get, (Clue.ROUND, Clue.EVENLY_SPACED, Clue.RATIOS)))
-    if len(column.distinct) > 2 + found[Clue.SMALL_INTEGERS] and not is_explained:
+    if len(column.distinct) > 2 + 2 * found[Clue.SMALL_INTEGERS] and not is_explained:
         # Repeated runs are no new draws, but rounding makes draws coincide.
         are_repeated = found[Clue.RECURRING] > 0.2 or column.digits.length > 3
         draws = np.sort(column.distinct if are_repeated else column.observed)
@@ -65,7 +66,7 @@ def _text_clues(column: Column) -> Strengths:
     rarity = len(texts) / filled
     is_serial = has_digits and rarity > 0.9 and len(texts) > 3
     is_composed = is_long and len(texts) > 3 and all(map(_COMPOSED.search, texts))
-    is_remark = is_long and all(" " in text for text in texts) and not column.filled.all()
+    is_remark = is_long and all(map(_WORDS.search, texts)) and not column.filled.all()
     return {
         Clue.WORDS: (rarity < 0.9 or not has_digits) and not is_timed,
         Clue.DATES: is_timed / 2,
@@ -89,6 +90,7 @@ def _digit_clues(column: Column, objective: Column) -> Strengths:
     found: Strengths = {
         Clue.ROUND: is_round and not is_chance,
         Clue.SMALL_INTEGERS: are_small,
+        Clue.SEED_VALUES: column.form == "levels" and distinct[0] > 20 and column.is_consecutive,
         Clue.BOTH_SIGNS: distinct[0] < 0 < distinct[-1] and objective.distinct[0] >= 0,
         Clue.RECURRING: (digits.length <= 3) * min(math.log(expected / len(distinct)), 1.5),
         Clue.EVENLY_SPACED: possible > 2 * len(distinct) and is_evenly_spaced(distinct),
@@ -131,11 +133,12 @@ def _are_ratios(numbers: np.ndarray) -> bool:
 
 def _range_clues(distinct: np.ndarray) -> Strengths:
     low, high = distinct[0], distinct[-1]
+    small = distinct[len(distinct) // 4] if low >= 0 else 0  # the lowest may be near 0 by chance
     first, last = _UNIX_TIMES
     is_clock = any(first * unit < low and high < last * unit for unit in (1, 1e3, 1e6, 1e9))
     return {
         Clue.DATES: is_clock and high < 1.2 * low,
-        Clue.SPANS_DECADES: min(math.log10(high / low) - 1, 2) if 0 < low < 0.3 else 0,
+        Clue.SPANS_DECADES: min(math.log10(high / small) - 0.8, 2) if 0 < small < 1 else 0,
         Clue.LARGE: not all(map(is_round_number, distinct))
         and (high > 20_000 or (high > 20 and low > 1 and (distinct % 1).any()))
         and (high < 100 * low),
