@@ -260,7 +260,8 @@ def test_bookkeeping_results_and_seeds_are_no_parameters(read):
 
 def test_a_result_with_an_unknown_name_is_not_taken_for_a_parameter(read):
     text = "x,loss,other\n" + "".join(f"{i % 7},{i},{i * i}\n" for i in range(30))
-    assert list(read(text).space) == ["x"]
+    with pytest.raises(ValueError, match=r"'other' may be .* moves with the objective"):
+        read(text)
 
 
 def test_fidelities_are_not_mixed_unless_asked_for(read):

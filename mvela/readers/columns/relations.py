@@ -111,9 +111,8 @@ def likeness_clues(column: Column, objective: Column, others: list[Column]) -> S
     # An optimiser crowds every parameter, and a random search none.
     crowding = min(2 * sum(other.crowding for other in others) / max(len(others), 1), 1)
     # Choices may be drawn with any weights, but two uneven ones may be the phases of a search.
-    may_tell = (
-        bool(others) and (column.is_numeric or len(column.levels) == 2) and column.filled.all()
-    )
+    may_be_phases = len(column.levels) == 2 and not crowding
+    may_tell = bool(others) and column.filled.all() and (column.is_numeric or may_be_phases)
     found: Strengths = {
         Clue.CROWDED_BY_OPTIMISER: column.crowding * crowding,
         Clue.UNEVEN_IN_EVEN_SEARCH: column.crowding * (1 - crowding) * may_tell,

@@ -6,6 +6,7 @@ adds its weight times its strength to the log of the odds of each alternative ag
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,17 +64,30 @@ class Verdict:
 
     @property
     def is_doubtful(self) -> bool:
-        strengths, odds = self.strengths, self.odds
-        if odds <= 0:
-            is_against_name = strengths.get(Clue.SETTING_NAME, 0) >= PLAIN_NAME
-            return odds > -DOUBTFUL or (is_against_name and odds > _OVERWHELMING)
-        is_against_name = strengths.get(Clue.RESULT_NAME, 0) >= PLAIN_NAME
-        if Clue.BESIDE_DICT in strengths or (is_against_name and self.form == "decimals"):
+        if self._is_contested:
             return True
-        # Words, and numbers with a parameter's name, are in doubt only for some reason.
-        is_presumed = self.form == "text" or Clue.SETTING_NAME in strengths
-        is_opposed = any(self.weight(clue) < -0.5 for clue in strengths)
-        return odds < DOUBTFUL and (is_opposed or not is_presumed)
+        return abs(self.odds) < DOUBTFUL and not self._is_presumed
+
+    @property
+    def _is_contested(self) -> bool:
+        """Whether a clue contradicts the verdict so plainly that the user would be surprised."""
+        strength = defaultdict(float, self.strengths)
+        if self.odds <= 0:
+            return strength[Clue.SETTING_NAME] >= PLAIN_NAME and self.odds > _OVERWHELMING
+        is_mirror = strength[Clue.MIRRORS_OBJECTIVE] > 0.5 and self.form != "levels"
+        return bool(
+            strength[Clue.BESIDE_DICT]
+            or (strength[Clue.RESULT_NAME] >= PLAIN_NAME and self.form == "decimals")
+            or (is_mirror and not (strength[Clue.SETTING_NAME] or strength[Clue.ONLY_CANDIDATE]))
+        )
+
+    @property
+    def _is_presumed(self) -> bool:
+        """Choices, and numbers with a parameter's name, are settings unless a clue objects."""
+        is_choice = self.form == "levels" and self.strengths.get(Clue.RECURRING, 0) > 0.3
+        is_usual = is_choice or self.form == "text" or Clue.SETTING_NAME in self.strengths
+        objections = (self.weight(clue) < -0.5 for clue in self.strengths if clue != Clue.NO_EFFECT)
+        return self.odds > 0 and is_usual and not any(objections)
 
     @property
     def reasons(self) -> list[Clue]:
