@@ -198,7 +198,9 @@ def _chance_of_agreeing(column: Column, group_sizes: np.ndarray) -> np.ndarray:
     if column.has_few_levels and all(map(is_round_number, column.distinct)):
         return counts / rows
     possible = np.ptp(column.distinct) * 10.0 ** min(column.digits.decimals, 20) + 1
-    chance = (counts - group_sizes) / rows + min(3 / possible, 1 / len(column.distinct))
+    chance = (counts - group_sizes) / rows + min(
+        (3 + 60 * column.crowding) / possible, 1 / len(column.distinct)
+    )
     # An optimiser returns to a bound again and again.
     bounds = [number for number in column.distinct[[0, -1]] if is_round_number(number)]
     return np.where(np.isin(column.numbers, bounds) | ~column.filled, 0.5, chance)

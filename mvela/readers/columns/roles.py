@@ -74,7 +74,7 @@ class Verdict:
         strength = defaultdict(float, self.strengths)
         if self.odds <= 0:
             return strength[Clue.SETTING_NAME] >= PLAIN_NAME and self.odds > _OVERWHELMING
-        is_mirror = strength[Clue.MIRRORS_OBJECTIVE] > 0.5 and self.form != "levels"
+        is_mirror = strength[Clue.MIRRORS_OBJECTIVE] > 0.5 and self.odds < UNCERTAIN
         return bool(
             strength[Clue.BESIDE_DICT]
             or (strength[Clue.RESULT_NAME] >= PLAIN_NAME and self.form == "decimals")
