@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import optuna
 import pandas as pd
 from optuna.storages.journal import JournalFileBackend, JournalStorage
@@ -32,6 +33,9 @@ def write_tables(folder: Path, large: mvela.Sample, small: mvela.Sample) -> None
     # Here nothing but their content tells the parameters from the results.
     plain = frame[small.layout.names].assign(loss=frame["value"])
     plain.to_csv(folder / f"{TRIALS}x11-plain.csv", index=False)
+    draws = pd.DataFrame(np.random.default_rng(0).random((TRIALS, 11))).add_prefix("x")
+    draws["loss"] = (draws**2).sum(axis=1)
+    draws.to_csv(folder / f"{TRIALS}x11-plain-floats.csv", index=False)
 
 
 def write_optuna(folder: Path) -> None:

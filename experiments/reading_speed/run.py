@@ -23,8 +23,12 @@ for path in map(str.strip, sys.stdin):
     options = {"objective": "loss", "maximize": False} if "plain" in path else {}
     gc.collect()
     started = time.process_time()
-    mvela.read_space(path) if "space" in path else mvela.read_trials(path, **options)
-    print(time.process_time() - started, flush=True)
+    try:
+        mvela.read_space(path) if "space-" in path else mvela.read_trials(path, **options)
+        outcome = "read"
+    except ValueError:
+        outcome = "refused"
+    print(time.process_time() - started, outcome, flush=True)
 """
 
 
@@ -34,9 +38,10 @@ def python_in(checkout: Path, *arguments: object) -> subprocess.Popen:
     return subprocess.Popen([sys.executable, *arguments], env=environment, cwd=checkout, **pipes)
 
 
-def seconds(timer: subprocess.Popen, path: Path) -> float:
+def seconds(timer: subprocess.Popen, path: Path) -> tuple[float, str]:
     print(path, file=timer.stdin, flush=True)
-    return float(timer.stdout.readline())
+    spent, outcome = timer.stdout.readline().split()
+    return float(spent), outcome
 
 
 def compare(other: Path, folder: Path) -> list[dict[str, str]]:
@@ -47,9 +52,11 @@ def compare(other: Path, folder: Path) -> list[dict[str, str]]:
     with python_in(other, "-c", TIMER) as theirs, python_in(HERE.parents[1], "-c", TIMER) as ours:
         for path in sorted(folder.iterdir()):
             runs = [(seconds(theirs, path), seconds(ours, path)) for _ in range(REPEATS)]
-            before, now = map(min, zip(*runs, strict=True))
+            (before, _), (now, outcome) = map(min, zip(*runs, strict=True))
             times = {"other_s": f"{before:.3f}", "this_s": f"{now:.3f}"}
-            rows.append({"file": path.name, **times, "speed_up": f"{before / now:.2f}"})
+            rows.append(
+                {"file": path.name, **times, "speed_up": f"{before / now:.2f}", "outcome": outcome}
+            )
             print(rows[-1], flush=True)
     return rows
 

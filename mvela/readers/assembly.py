@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -119,7 +120,7 @@ def _check_for_successes(log: Log) -> None:
 def _select_parameters(log: Log, request: Request) -> None:
     """Leave only parameters in the configurations, under the names that the space gives them."""
     finished = [run for run in log.runs if run.state == FINISHED]
-    names = list(dict.fromkeys(name for run in log.runs for name in run.config))
+    names = list(dict.fromkeys(chain.from_iterable(run.config for run in log.runs)))
     space = request.space or log.space
 
     def varies(name: str) -> bool:
@@ -149,8 +150,10 @@ def _select_parameters(log: Log, request: Request) -> None:
         others = f" Left aside: {quoted(log.ignored)}." if log.ignored else ""
         where = "of the space is in it" if space else "varies in it"
         raise ValueError(f"no parameter {where}; list them with {argument('parameters')}.{others}")
+    is_unchanged = names == list(renamed.values())
     for run in log.runs:
-        run.config = {renamed[name]: value for name, value in run.config.items() if name in renamed}
+        if not is_unchanged:
+            run.config = {renamed[n]: value for n, value in run.config.items() if n in renamed}
         if run.state == FINISHED and not run.config:
             run.state = "finished without parameters"
 
@@ -198,7 +201,7 @@ def _note_better_runs(log: Log, runs: list[Trial], kept: list[Trial], sign: int)
 
 def _placed(log: Log, runs: list[Trial], layout: Layout) -> tuple[list[Trial], np.ndarray]:
     """Return the runs that lie in the space, and their points. Only failed ones may lie outside."""
-    seen = {name for run in runs for name in run.config}
+    seen = set().union(*(run.config for run in runs))
     unseen = set(layout.names) - seen
     mark_infinities(runs, [name for name in seen if INFINITE.format(name) in unseen])
     for parameter in layout.parameters:
@@ -210,7 +213,10 @@ def _placed(log: Log, runs: list[Trial], layout: Layout) -> tuple[list[Trial], n
             if blank in choices and (log.blank_may_be_none or blank == ""):
                 for run in runs:
                     run.config.setdefault(name, blank)
-    points, faults = points_and_faults(layout, [run.config for run in runs])
+    row_of = {id(run): row for row, run in enumerate(log.runs)}
+    rows = np.array([row_of[id(run)] for run in runs], dtype=int)
+    known_codes = {name: codes[rows] for name, codes in log.codes.items()}
+    points, faults = points_and_faults(layout, [run.config for run in runs], known_codes)
     if outside := [row for row in sorted(faults) if runs[row].state == FINISHED]:
         first, *rest = (f"{runs[row].label}{faults[row]}" for row in outside)
         more = f" {counted(len(rest), 'more trial')} do not fit, next {rest[0]}" if rest else ""

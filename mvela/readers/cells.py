@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -66,12 +67,13 @@ def decimal_mark(columns: Collection[list[Any]]) -> str | None:
     for cells in columns:
         for cell in cells[:: 1 + len(cells) // _VOTERS]:
             text = str(cell).strip()
-            if not (isinstance(cell, str) and _THOUSANDS.fullmatch(text)):
+            has_mark = "." in text or "," in text
+            if has_mark and not (isinstance(cell, str) and _THOUSANDS.fullmatch(text)):
                 votes["."] += "." in text and bool(NUMBER.fullmatch(text))
                 votes[","] += bool(_COMMA.fullmatch(text))
     # Sizes such as 64,32 can outnumber the decimals, but they never start with a zero.
     if votes["."] and not any(
-        _SURE_COMMA.fullmatch(str(cell)) for cells in columns for cell in cells[:_VOTERS]
+        _SURE_COMMA.fullmatch(text) for cells in columns for text in set(map(str, cells[:_VOTERS]))
     ):
         return "."
     return max(votes, key=votes.__getitem__) if votes.total() else None
@@ -81,19 +83,13 @@ def parse_column(
     name: str, cells: list[Any], labels: list[str], mark: str | None, literal: Collection[str] = ()
 ) -> list[Any]:
     """Return the values of a column. Text that is in `literal` stays as it is."""
-    try:
-        distinct: Collection[Any] = dict.fromkeys(cells)
-    except TypeError:  # a DataFrame's cell may hold a list
-        distinct = cells
-    texts = [cell for cell in distinct if isinstance(cell, str)]
-    if mark != "," and not literal and all(map(_PLAIN_NUMBER.fullmatch, texts)):
-        parsed = {text: text and _number(text) for text in texts}  # the usual case, and quicker
-    else:
-        parsed = _parse_texts(name, texts, mark, literal, lambda text: labels[cells.index(text)])
-    if len(texts) == len(distinct):
-        values, levels = list(map(parsed.__getitem__, cells)), list(parsed.values())
-    else:
-        values = levels = [parsed[cell] if isinstance(cell, str) else plain(cell) for cell in cells]
+    values = levels = None
+    if mark != "," and not literal:
+        with suppress(KeyError, TypeError):  # the usual case, which takes one pass
+            numbers = _PlainNumbers()
+            values, levels = list(map(numbers.__getitem__, cells)), list(numbers.values())
+    if values is None or levels is None:
+        values, levels = _parse_cells(name, cells, labels, mark, literal)
     if _has_count_and_share(name, levels):
         return [typed(value, (1,)) for value in values]
     return values
@@ -111,6 +107,31 @@ def _has_count_and_share(name: str, levels: list[Any]) -> bool:
         return False
     has_text = any(isinstance(level, str) and level for level in levels)
     return has_text or bool(_COUNT_OR_SHARE.fullmatch(name))
+
+
+class _PlainNumbers(dict[str, Any]):
+    """Parses each different text once. Any cell but a blank or a plain number is missing."""
+
+    def __missing__(self, text: str) -> Any:
+        if not _PLAIN_NUMBER.fullmatch(text):
+            raise KeyError(text)
+        return self.setdefault(text, text and _number(text))
+
+
+def _parse_cells(
+    name: str, cells: list[Any], labels: list[str], mark: str | None, literal: Collection[str]
+) -> tuple[list[Any], list[Any]]:
+    """Return the values of a column of any kind, and a list that has each of them at least once."""
+    try:
+        distinct: Collection[Any] = dict.fromkeys(cells)
+    except TypeError:  # a DataFrame's cell may hold a list
+        distinct = cells
+    texts = [cell for cell in distinct if isinstance(cell, str)]
+    parsed = _parse_texts(name, texts, mark, literal, lambda text: labels[cells.index(text)])
+    if len(texts) == len(distinct):
+        return list(map(parsed.__getitem__, cells)), list(parsed.values())
+    values = [parsed[cell] if isinstance(cell, str) else plain(cell) for cell in cells]
+    return values, values
 
 
 def _parse_texts(
@@ -162,7 +183,7 @@ def _has_decimal_commas(texts: Iterable[str], mark: str | None) -> bool | None:
 
 
 def _number(text: str) -> float:
-    return int(text) if _INTEGER.fullmatch(text) else float(text)
+    return int(text) if "." not in text and _INTEGER.fullmatch(text) else float(text)
 
 
 def _parse(text: str, decimal_commas: bool) -> Any:

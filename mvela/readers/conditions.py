@@ -37,7 +37,7 @@ class Parent:
         self.parameter = parameter
         self.present = ~np.isnan(codes)
         self.blank_rows = _as_bits(~self.present)
-        self._code_of_row = codes
+        self.code_of_row = codes
         self.codes = np.unique(codes[self.present])
         self.is_listable = isinstance(parameter, Choice) or (
             parameter.integer and len(self.codes) <= _MAX_LISTED
@@ -45,7 +45,7 @@ class Parent:
 
     @cached_property
     def rows_of_level(self) -> list[int]:
-        return [_as_bits(self._code_of_row == code) for code in self.codes]
+        return [_as_bits(self.code_of_row == code) for code in self.codes]
 
     def levels_in(self, rows: _RowSet) -> list[int]:
         """The levels that occur in these rows; if there are many, only the lowest and highest."""
@@ -53,15 +53,15 @@ class Parent:
             return [level for level, bits in enumerate(self.rows_of_level) if bits & rows.bits]
         if rows.bits & self.blank_rows == rows.bits:
             return []
-        codes = self._code_of_row[rows.indices]
+        codes = self.code_of_row[rows.indices]
         return self.codes.searchsorted([np.fmin.reduce(codes), np.fmax.reduce(codes)]).tolist()
 
     def rows_with(self, levels: Sequence[int], kind: str) -> int:
         if self.is_listable:
             return reduce(or_, map(self.rows_of_level.__getitem__, levels))
         if kind == ">":
-            return _as_bits(self._code_of_row >= self.codes[levels[0]])
-        return _as_bits(self._code_of_row <= self.codes[levels[-1]])
+            return _as_bits(self.code_of_row >= self.codes[levels[0]])
+        return _as_bits(self.code_of_row <= self.codes[levels[-1]])
 
 
 class _Term(NamedTuple):

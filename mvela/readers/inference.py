@@ -56,6 +56,8 @@ def infer_space(log: Log) -> cs.ConfigurationSpace:
             settled.append(Parent(parameter_from(switch), column.present.astype(float)))
             conditions.append(cs.EqualsCondition(column.parameter.source, switch, True))
         settled.append(column)
+    if len(runs) == len(log.runs):
+        log.codes = {column.parameter.name: column.code_of_row for column in settled}
     return space_from_parts([column.parameter.source for column in settled], conditions)
 
 

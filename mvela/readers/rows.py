@@ -17,7 +17,7 @@ class Row(NamedTuple):
     """A row that is not empty, with its number in the file."""
 
     number: int
-    cells: list[Any]
+    cells: tuple[Any, ...]
 
 
 def within_limits(rows: Iterable[Row]) -> list[Row]:
@@ -40,7 +40,7 @@ def header_index(top: list[Row]) -> int:
     return max(range(len(top)), key=words)
 
 
-def find_table(rows: list[Row], unit: str) -> tuple[list[Any], list[Row], list[str]]:
+def find_table(rows: list[Row], unit: str) -> tuple[tuple[Any, ...], list[Row], list[str]]:
     """Return the names of the columns, the trials' rows of one length, and notes on the others."""
     if not rows:
         raise ValueError("it is empty.")

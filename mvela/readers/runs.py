@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from mvela.core.text import listing
@@ -54,6 +55,7 @@ class Log:
     blank_may_be_none: bool = False
     space: ConfigurationSpace | None = None
     declared: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # Optuna's ranges
+    codes: dict[str, np.ndarray] = field(default_factory=dict)  # of the runs, in an inferred space
     fidelity: str = "fidelity"
     left_out: dict[str, int] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 import csv
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -39,7 +39,7 @@ def table_from_text(path: Path) -> Table:
                     if strict and reader.line_num > start:
                         _check_quotes(cells, separator, start)
                     if any(map(str.strip, cells)):
-                        yield Row(start, cells)
+                        yield Row(start, tuple(cells))  # which the garbage collector skips
                     start = reader.line_num + 1
             except csv.Error as error:
                 if strict:
@@ -83,7 +83,7 @@ def table_from_workbook(path: Path, sheet: str | None) -> Table:
             if number > _LAST_SHEET_ROW:  # openpyxl fills any gap with empty rows
                 raise ValueError(f"it has a row beyond a sheet's last, {_LAST_SHEET_ROW:,}.")
             if any(cell is not None and str(cell).strip() for cell in cells):
-                yield Row(number, ["" if cell is None else cell for cell in cells])
+                yield Row(number, tuple("" if cell is None else cell for cell in cells))
 
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which hold no trials
@@ -96,7 +96,7 @@ def table_from_workbook(path: Path, sheet: str | None) -> Table:
     width = max(len(row.cells) for row in found)
     check_size(len(found) - TOP_ROWS, width)
     return _table_from_rows(
-        (Row(number, cells + [""] * (width - len(cells))) for number, cells in found), "row"
+        (Row(number, cells + ("",) * (width - len(cells))) for number, cells in found), "row"
     )
 
 
@@ -135,7 +135,7 @@ def _table_from_rows(source: Iterable[Row], unit: str) -> Table:
     return Table(_named(header, columns), [f"{unit} {row.number}" for row in body], notes)
 
 
-def _named(names: list[Any], columns: list[list[Any]]) -> dict[str, list[Any]]:
+def _named(names: Sequence[Any], columns: list[list[Any]]) -> dict[str, list[Any]]:
     named: dict[str, list[Any]] = {}
     for number, (name, cells) in enumerate(zip(names, columns, strict=True)):
         name = unguarded(str(name).strip()) or f"{UNNAMED}{number}"

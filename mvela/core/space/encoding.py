@@ -1,10 +1,11 @@
 """From users' configurations to points, with errors that name the row and the parameter."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -54,16 +55,23 @@ def encode_configs(layout: Layout, configs: Sequence[Mapping[str, Any]]) -> np.n
 
 
 def points_and_faults(
-    layout: Layout, configs: Sequence[Mapping[str, Any]]
+    layout: Layout,
+    configs: Sequence[Mapping[str, Any]],
+    known_codes: Mapping[str, np.ndarray] | None = None,
 ) -> tuple[np.ndarray, dict[int, str]]:
-    """Return the points, and for each row outside the space the words that follow its name."""
+    """Return the points, and for each row outside the space the words that follow its name.
+
+    A caller that has encoded the values already passes each parameter's column of codes.
+    """
     faults: dict[int, str] = {}
     points = np.full((len(layout.names), len(configs)), np.nan).T  # with each column in one piece
     masked = points.copy(order="F")
-    columns = columns_of(configs)
+    columns = {} if known_codes else columns_of(configs)
     for column, parameter in enumerate(layout.parameters):
         codes, active = points[:, column], layout.is_active(column, masked)
-        if parameter.name in columns:
+        if known_codes:
+            codes[:] = known_codes[parameter.name]
+        elif parameter.name in columns:
             rows, values = columns[parameter.name]
             codes[rows] = encode_values(parameter, values)
         for row in np.flatnonzero(np.isnan(codes) & active).tolist():
@@ -83,11 +91,12 @@ def columns_of(configs: Sequence[Mapping[str, Any]]) -> dict[str, tuple[np.ndarr
     """For each name in the configurations, the rows that have it and its values there."""
     # The length of one of ConfigSpace's configurations also counts its inactive parameters.
     configs = [config if type(config) is dict else dict(config) for config in configs]
-    names = {name: place for place, name in enumerate(dict.fromkeys(chain.from_iterable(configs)))}
     # Going through the dicts once, row by row, is several times quicker than once for each name.
-    places = np.fromiter(map(names.__getitem__, chain.from_iterable(configs)), np.uint32)
-    values = np.fromiter(chain.from_iterable(config.values() for config in configs), object)
-    rows = np.repeat(np.arange(len(configs)), list(map(len, configs)))
+    names: dict[str, int] = defaultdict(count().__next__)
+    lengths = list(map(len, configs))
+    places = np.fromiter(map(names.__getitem__, chain(*configs)), np.uint32, sum(lengths))
+    values = np.fromiter(chain(*(config.values() for config in configs)), object, len(places))
+    rows = np.repeat(np.arange(len(configs)), lengths)
     order = np.argsort(places.astype(np.min_scalar_type(len(names))), kind="stable")
     ends = np.bincount(places).cumsum().tolist()
     return {
