@@ -15,17 +15,18 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from experiments.reading_columns.run import CACHE, FITTING
+from experiments.reading_columns.searches import Search
 from experiments.reading_columns.tables import Generated, generate
 from mvela.readers.columns import weights
 from mvela.readers.columns.clues import ALTERNATIVES, SETTING, Clue
 from mvela.readers.columns.column import FORMS
-from mvela.readers.columns.roles import Verdict
+from mvela.readers.columns.verdict import Verdict
 from mvela.readers.conventions import PLAIN
 from mvela.readers.parameter_columns import weighed_parameters
 from mvela.readers.sheet import Sheet
 from mvela.readers.tables import table_from_frame
 
-VARIANTS, ROUNDS, BY_HAND = 3, 2, range(3000, 3200)
+VARIANTS, ROUNDS, BY_HAND, SHORT = 2, 2, range(3000, 3200), range(4000, 6000)
 TOWARDS_GUESS, TOWARDS_EACH_OTHER, TOWARDS_PRIOR, PRIOR = 0.15, 0.15, 0.02, -3.0
 LEAST_PRIOR = -6.0  # no form rules an alternative out, though these tables have no integer scores
 # The alternative that each kind of generated column is; the other kinds are bookkeeping.
@@ -52,6 +53,9 @@ def fitting_tables() -> Iterator[Generated]:
     for seed in FITTING:
         yield from (generate(seed, variant, CACHE) for variant in range(VARIANTS))
     yield from (generate(seed, by_hand=True) for seed in BY_HAND)
+    for seed in SHORT:  # short searches cost little, and leave the most doubt
+        if (search := Search(seed)).rows <= 30 and search.method != "gp":
+            yield generate(seed, cache=CACHE)
 
 
 def verdicts_on(table: Generated) -> dict[str, Verdict]:

@@ -124,8 +124,11 @@ def _select_parameters(log: Log, request: Request) -> None:
     space = request.space or log.space
 
     def varies(name: str) -> bool:
-        levels = {run.config[name] for run in log.runs if name in run.config}
-        return len(levels) > 1 or 0 < sum(name in run.config for run in finished) < len(finished)
+        values = (run.config[name] for run in log.runs if name in run.config)
+        first = next(values)
+        if any(value != first for value in values):
+            return True
+        return 0 < sum(name in run.config for run in finished) < len(finished)
 
     asked = [choose("parameter", "parameters", name, names) for name in request.parameters or ()]
     renamed = {}

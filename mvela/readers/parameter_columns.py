@@ -11,6 +11,7 @@ from mvela.readers.cells import BLANK, check_numbers
 from mvela.readers.columns import roles
 from mvela.readers.columns.clues import BOOKKEEPING, OUTCOME, SETTING
 from mvela.readers.columns.values import is_identifier
+from mvela.readers.columns.verdict import Verdict
 from mvela.readers.conventions import Convention, matching
 from mvela.readers.runs import Request, choose, find, is_seed, key, quoted
 from mvela.readers.sheet import Sheet
@@ -26,7 +27,7 @@ class ColumnChoice:
     columns: dict[str, str] = field(default_factory=dict)
     values: dict[str, list[Any]] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)
-    verdicts: dict[str, roles.Verdict] = field(default_factory=dict)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -125,7 +126,8 @@ def weighed_parameters(
 def _unify_case(choice: ColumnChoice, name: str) -> None:
     """In a typed table, Adam and adam are one choice. Single letters may differ by case."""
     values = choice.values[name]
-    if str not in set(map(type, values)):
+    words = [word for word in set(values) if isinstance(word, str)]
+    if len(set(map(key, words))) == len(words):
         return
     spellings: dict[str, str] = {}
     usual = {

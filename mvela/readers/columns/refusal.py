@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Mapping
 
 from mvela.readers.columns.clues import SETTING, Clue
-from mvela.readers.columns.roles import UNCERTAIN, Verdict
+from mvela.readers.columns.verdict import UNCERTAIN, Verdict
 
 
 def check_for_doubt(verdicts: Mapping[str, Verdict]) -> None:

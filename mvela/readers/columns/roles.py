@@ -1,110 +1,30 @@
 """The decision: which columns are settings, and which are results, bookkeeping or seeds.
 
-A setting was chosen, a result was measured, and bookkeeping only tells the runs apart. Each clue
-adds its weight times its strength to the log of the odds of each alternative against a setting.
+A setting was chosen, a result was measured, and bookkeeping only tells the runs apart.
 """
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from mvela.readers.cells import BLANK
-from mvela.readers.columns import relations
-from mvela.readers.columns.clues import ALTERNATIVES, SETTING, Clue, Strengths
+from mvela.readers.columns import combinations, relations
+from mvela.readers.columns.clues import SETTING, Clue, Strengths
 from mvela.readers.columns.column import Column
-from mvela.readers.columns.names import PLAIN_NAME, name_clues
+from mvela.readers.columns.names import name_clues
 from mvela.readers.columns.values import is_identifier, value_clues
-from mvela.readers.columns.weights import PRIORS, WEIGHTS
+from mvela.readers.columns.verdict import UNCERTAIN, Verdict
 
-MOST_ROWS = 600  # that are weighed
-DOUBTFUL = 2.4  # log odds; nearer to 0 than this, a column is not decided
-UNCERTAIN = 5.5  # and nearer than this, a refusal asks about it too
+MOST_ROWS = 500  # that are weighed
 
 _HOPELESS = -10.0  # log odds, below which no comparison is worth its time
 _MOST_BY_HAND = 60  # runs
-_OVERWHELMING = -25.0  # log odds, which settle it even against a plain name
 _ROUNDS = 3
-_MOST_OTHERS = 24  # settings that a column is compared with
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What a column most likely is, and why."""
-
-    form: str
-    strengths: Strengths
-
-    @cached_property
-    def alternatives(self) -> list[float]:
-        """The log of the odds of each of `ALTERNATIVES` against a setting."""
-        totals = PRIORS[self.form]
-        for clue, strength in self.strengths.items():
-            totals = [total + strength * w for total, w in zip(totals, WEIGHTS[clue], strict=True)]
-        return totals
-
-    @cached_property
-    def odds(self) -> float:
-        """The log of the odds that it is a setting."""
-        return -float(np.logaddexp.reduce(self.alternatives))
-
-    @property
-    def role(self) -> str:
-        return SETTING if self.odds > 0 else list(ALTERNATIVES.values())[self._likeliest]
-
-    @property
-    def _likeliest(self) -> int:
-        return self.alternatives.index(max(self.alternatives))
-
-    @property
-    def is_doubtful(self) -> bool:
-        if self._is_contested:
-            return True
-        return abs(self.odds) < DOUBTFUL and not self._is_presumed
-
-    @property
-    def _is_contested(self) -> bool:
-        """Whether a clue contradicts the verdict so plainly that the user would be surprised."""
-        strength = defaultdict(float, self.strengths)
-        if self.odds <= 0:
-            return strength[Clue.SETTING_NAME] >= PLAIN_NAME and self.odds > _OVERWHELMING
-        is_mirror = strength[Clue.MIRRORS_OBJECTIVE] > 0.5 and self.odds < UNCERTAIN
-        return bool(
-            strength[Clue.BESIDE_DICT]
-            or (strength[Clue.RESULT_NAME] >= PLAIN_NAME and self.form == "decimals")
-            or (is_mirror and not (strength[Clue.SETTING_NAME] or strength[Clue.ONLY_CANDIDATE]))
-        )
-
-    @property
-    def _is_presumed(self) -> bool:
-        """Choices, and numbers with a parameter's name, are settings unless a clue objects."""
-        is_choice = self.form == "levels" and self.strengths.get(Clue.RECURRING, 0) > 0.3
-        is_usual = is_choice or self.form == "text" or Clue.SETTING_NAME in self.strengths
-        objections = (self.weight(clue) < -0.5 for clue in self.strengths if clue != Clue.NO_EFFECT)
-        return self.odds > 0 and is_usual and not any(objections)
-
-    @property
-    def reasons(self) -> list[Clue]:
-        """The clues that count, the weightiest first."""
-        return sorted(filter(self.weight, self.strengths), key=lambda c: -abs(self.weight(c)))
-
-    @property
-    def grounds(self) -> tuple[str, ...]:
-        """The names of the clues that speak for the verdict, the weightiest first."""
-        return tuple(c.name.lower() for c in self.reasons if (c.role == SETTING) == (self.odds > 0))
-
-    def weight(self, clue: Clue) -> float:
-        """How much a clue speaks for a setting, against the likeliest alternative."""
-        return -WEIGHTS[clue][self._likeliest] * self.strengths[clue]
-
-    def with_clue(self, clue: Clue, strength: float) -> "Verdict":
-        return Verdict(self.form, self.strengths | {clue: strength})
+_MOST_OTHERS = 16  # settings that a column is compared with
 
 
 def rows_to_weigh(columns: list[list[Any]], count: int) -> list[int]:
@@ -193,7 +113,7 @@ def _add_order_clues(
     steps = np.diff(target.observed)
     is_sorted = len(steps) > 2 and ((steps >= 0).all() or (steps <= 0).all())
     orders = {} if is_sorted else {"": np.arange(len(target.codes))}
-    for column in columns[:_MOST_OTHERS]:
+    for column in columns:
         counts = relations.order_clues(column, [], rows).get(Clue.COUNTS_ROWS)
         if column.is_numeric and (counts or own[column.name].get(Clue.DATES)):
             orders[column.name] = np.argsort(column.numbers)
@@ -213,7 +133,7 @@ def _compared(
     verdicts, found = dict(earlier), {name: dict(clues) for name, clues in own.items()}
     columns = sorted(columns, key=lambda column: -earlier[column.name].odds)
     possible = [column for column in columns if earlier[column.name].odds > -UNCERTAIN]
-    for name, clues in relations.grid_clues(possible, columns).items():
+    for name, clues in combinations.grid_clues(possible, columns).items():
         found[name] |= clues
     # A grid's outer loop runs in blocks too, and so does a search by hand.
     is_drawn = any(c.form in ("integers", "decimals") and earlier[c.name].odds > 0 for c in columns)
@@ -223,24 +143,24 @@ def _compared(
             clues.pop(Clue.IN_BLOCKS, None)
 
     def settings_besides(column: Column) -> list[Column]:
-        likely = (c for c in columns if c is not column and verdicts[c.name].odds > 0)
-        return list(islice(likely, _MOST_OTHERS))
+        return [c for c in columns if c is not column and verdicts[c.name].odds > 0]
 
     for column in columns:
         clues, others = found[column.name], settings_besides(column)
         if _verdict(column, clues).odds > _HOPELESS:
             clues |= relations.blank_clues(column, target, others)
+            others = others[:_MOST_OTHERS]
             clues |= relations.likeness_clues(column, target, others)
             if clues[Clue.CROWDED_BY_OPTIMISER] and Clue.ODD_BOUNDS in clues:
                 clues[Clue.ODD_BOUNDS] *= 1 - 0.7 * clues[Clue.CROWDED_BY_OPTIMISER]
-            clues |= relations.repeat_clues(column, target, others)
+            clues |= combinations.repeat_clues(column, target, others)
             clues |= relations.effect_clues(column, target, others)
         verdicts[column.name] = _verdict(column, clues)
     columns.sort(key=lambda column: -verdicts[column.name].odds)
     # Of two equals, the first leads.
     odds = {c.name: verdicts[c.name].odds - 1e-9 * place for place, c in enumerate(columns)}
     for place, column in enumerate(columns):
-        clues, others = found[column.name], settings_besides(column)
+        clues, others = found[column.name], settings_besides(column)[:_MOST_OTHERS]
         if odds[column.name] > _HOPELESS:
             leads = {other.name: odds[other.name] - odds[column.name] for other in others}
             clues |= relations.dependence_clues(column, others, leads)
