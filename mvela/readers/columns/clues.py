@@ -40,6 +40,7 @@ class Clue(Enum):
     AFFECTS_OBJECTIVE = SETTING, "helps to explain the objective"
     SOLE_CAUSE = SETTING, "explains the objective, which no parameter does"
     INDEPENDENT = SETTING, "is independent of the parameters"
+    AMONG_SETTINGS = SETTING, "stands in a table that is mostly parameters"
     ONLY_CANDIDATE = SETTING, "is the likeliest parameter"
 
     RESULT_NAME = OUTCOME, "is named like a result"

@@ -36,7 +36,7 @@ def repeat_clues(column: Column, objective: Column, others: list[Column]) -> Str
         is_crossed = column.has_few_levels and (values_in == len(column.levels)).mean() > 0.8
         found[Clue.CROSSES_REPEATS if is_crossed else Clue.DIFFERS_IN_REPEATS] = min(differing, 3)
     elif 1 - agreeing / pairs > 0.7 * (1 - column.agreement):
-        by_chance = pairs_among(rows) * math.prod(other.agreement for other in others)
+        by_chance = pairs_among(rows) * math.prod(c.agreement for c in others if c.filled.all())
         found[Clue.DIFFERS_IN_LIKE_RUNS] = min(math.log(pairs / max(2 * by_chance, 1e-9)), 3)
     return found | _seed_clues(column, groups)
 
@@ -59,18 +59,19 @@ def _seed_clues(column: Column, groups: np.ndarray) -> Strengths:
 
 def _chance_of_agreeing(column: Column, group_sizes: np.ndarray) -> np.ndarray:
     """For each row, the chance that a run outside its group would be given the same value."""
-    counts, rows = np.bincount(column.codes + 1)[column.codes + 1], len(column.codes)
+    counts, rows = np.bincount(column.codes + 1)[column.codes + 1], column.filled.sum()
+    shares = np.where(column.filled, counts / rows, 1)  # a blank only repeats what its parent says
     if not column.is_numeric or len(column.distinct) < 3 or is_evenly_spaced(column.distinct):
-        return counts / rows
+        return shares
     if column.has_few_levels and all(map(is_round_number, column.distinct)):
-        return counts / rows
+        return shares
     possible = np.ptp(column.distinct) * 10.0 ** min(column.digits.decimals, 20) + 1
     chance = (counts - group_sizes) / rows + min(
         (3 + 60 * column.crowding) / possible, 1 / len(column.distinct)
     )
     # An optimiser returns to a bound again and again.
     bounds = [number for number in column.distinct[[0, -1]] if is_round_number(number)]
-    return np.where(np.isin(column.numbers, bounds) | ~column.filled, 0.5, chance)
+    return np.where(column.filled, np.where(np.isin(column.numbers, bounds), 0.5, chance), 1)
 
 
 def grid_clues(possible: list[Column], columns: list[Column]) -> dict[str, Strengths]:
@@ -88,7 +89,8 @@ def grid_clues(possible: list[Column], columns: list[Column]) -> dict[str, Stren
         coverage[column.name] = len(np.unique(finer[column.filled])) / combinations
         if coverage[column.name] == 1:
             cells, axes = finer, [*axes, column.name]
-    if len(axes) < 2:
+    # Among many columns, a few are crossed by chance or by a space-filling design.
+    if len(axes) < max(2, len(coverage) / 2):
         return {}
     sizes = np.bincount(cells)
     # Minus the log of the chance that random draws fill the cells so completely, or so evenly.
@@ -97,7 +99,7 @@ def grid_clues(possible: list[Column], columns: list[Column]) -> dict[str, Stren
         surprise = (len(sizes) - 1) / 2 * math.log(2 * math.pi * sizes[0])
     strength = min(surprise / 5, 1)
     # Where a cell has several rows, another parameter may have been drawn for each.
-    outside = strength * (1 if sizes.mean() < 1.5 else 0.5)
+    outside = strength * (1 if sizes.mean() < 1.5 else 0.5 if sizes.mean() < 5.5 else 0)
     return {
         column.name: {Clue.GRID_AXIS: strength}
         if column.name in axes

@@ -76,7 +76,8 @@ def blank_clues(column: Column, objective: Column, others: list[Column]) -> Stre
         if is_near or any(_is_term_of_condition(parent, column) for parent in others):
             # A few remarks can fall on the runs of one choice by chance.
             found[Clue.CONDITIONAL] = 1 if column.is_numeric else min(filled - 1, 4) / 4
-        if not column.is_numeric and blanks > filled:
+        is_hierarchy = sum(not other.filled.all() for other in others[: 4 * _MOST_PARENTS]) > 3
+        if not column.is_numeric and blanks > filled and not is_hierarchy:
             found[Clue.SPARSE] = 1 - found.get(Clue.CONDITIONAL, 0)
     return found
 
@@ -143,21 +144,23 @@ def effect_clues(column: Column, objective: Column, others: list[Column]) -> Str
         Clue.AFFECTS_OBJECTIVE: math.log1p(min(max(gain, 0), 10)),
         Clue.SOLE_CAUSE: (known < 0.08 and gain > 0.3 * len(rest))
         * math.log(min(len(rest), 50) / 4),
-        Clue.NO_EFFECT: (gain <= 0) * math.log(min(1 + unusual, 60) / 3),
+        # Where no setting shows an effect, its lack says nothing about this column.
+        Clue.NO_EFFECT: (gain <= 0 < known) * math.log(min(1 + unusual, 60) / 3),
     }
 
 
 def _switches(parent: Column, child: Column) -> bool:
     """Whether the parent's value tells when the child is blank."""
-    if child.filled.all() or not parent.has_few_levels or parent.agreement < 0.1:
+    if not parent.has_few_levels or parent.agreement < 0.1 or child.filled.all():
         return False
-    on, off = set(parent.codes[child.filled]), set(parent.codes[~child.filled])
-    return on.isdisjoint(off) and -1 not in on and off != {-1}
+    on = np.bincount(parent.codes[child.filled] + 1, minlength=len(parent.levels) + 1)[1:]
+    is_split = not (on * (parent.counts - on)).any()
+    return bool(is_split and child.filled.sum() == on.sum() < parent.counts.sum())
 
 
 def _is_term_of_condition(parent: Column, child: Column) -> bool:
     """Whether the child's entries, or its blanks, avoid a value of the parent beyond all chance."""
-    if not parent.has_few_levels:
+    if parent.form not in _CHOICES:
         return False
     counts = np.bincount(parent.codes + 1)
     filled = np.bincount(parent.codes[child.filled] + 1, minlength=len(counts))

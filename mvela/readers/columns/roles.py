@@ -23,6 +23,7 @@ MOST_ROWS = 500  # that are weighed
 
 _HOPELESS = -10.0  # log odds, below which no comparison is worth its time
 _MOST_BY_HAND = 60  # runs
+_MANY_SETTINGS = 10
 _ROUNDS = 3
 _MOST_OTHERS = 16  # settings that a column is compared with
 
@@ -149,11 +150,12 @@ def _compared(
         clues, others = found[column.name], settings_besides(column)
         if _verdict(column, clues).odds > _HOPELESS:
             clues |= relations.blank_clues(column, target, others)
+            clues |= combinations.repeat_clues(column, target, others)
+            clues[Clue.AMONG_SETTINGS] = len(others) >= max(_MANY_SETTINGS, 0.6 * len(columns))
             others = others[:_MOST_OTHERS]
             clues |= relations.likeness_clues(column, target, others)
             if clues[Clue.CROWDED_BY_OPTIMISER] and Clue.ODD_BOUNDS in clues:
                 clues[Clue.ODD_BOUNDS] *= 1 - 0.7 * clues[Clue.CROWDED_BY_OPTIMISER]
-            clues |= combinations.repeat_clues(column, target, others)
             clues |= relations.effect_clues(column, target, others)
         verdicts[column.name] = _verdict(column, clues)
     columns.sort(key=lambda column: -verdicts[column.name].odds)
