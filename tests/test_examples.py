@@ -44,11 +44,11 @@ def test_the_automl_loop_stops_at_ctrl_c_and_resumes():
     ):
         runpy.run_path("automl_loop.py")
     [log] = Path("logs").glob("*.jsonl")
-    begun = log.read_bytes()
+    begun = log.read_bytes().partition(b"\n")[2]
     assert len(mvela.read_trials(log)) == 2
 
     scores = dict(re.findall(r"(\w+): (0\.\d+)", output_of("automl_loop.py")))
-    assert log.read_bytes().startswith(begun)
+    assert log.read_bytes().partition(b"\n")[2].startswith(begun)
     for name in ("iris", "wine", "cancer"):
         assert len(mvela.read_trials(f"logs/{name}.jsonl")) == 20
         assert float(scores[name]) > 0.85

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import click
 
 import mvela
-from mvela.core.failures import commonest_error, described_failures
 from mvela.core.text import counted, csv_bytes, printable, spreadsheet_safe, without_nan, write_csv
 
 if TYPE_CHECKING:
@@ -42,6 +41,8 @@ def _landscape(result: "mvela.Result", earlier: int) -> "mvela.Features":
 
 
 def as_text(problem: "mvela.Problem", result: "mvela.Result") -> str:
+    from mvela.core.failures import commonest_error
+
     earlier = result.warm_start_size
     history, features = result.history, _landscape(result, earlier)
     direction = "maximise" if problem.maximize else "minimise"
@@ -94,6 +95,8 @@ def _paragraph(text: str) -> list[str]:
 
 
 def as_json(problem: "mvela.Problem", result: "mvela.Result") -> str:
+    from mvela.core.failures import described_failures
+
     earlier = result.warm_start_size
     features = _landscape(result, earlier)
     content = {

@@ -105,7 +105,8 @@ def test_crashes_and_non_finite_values_are_recorded_and_survived(solver):
         )
 
     result, objective = run(LINE, unreliable, 60, solver)
-    history, x = result.history, np.array([config["x"] for config in objective.calls])
+    history, x = result.history, result.history.points[:, 0]
+    assert len(objective.calls) == 60 + len(result.set_aside) <= 64
     assert history.failed.tolist() == ((x < 0.3) | (x > 0.7)).tolist()
     assert len(history) == 60
     assert "RuntimeError: out of memory" in history.errors[x.argmax()]
