@@ -29,9 +29,7 @@ _AMONG_NUMBERS: dict[str, Any] = {
     **dict.fromkeys(("inf", "+inf", "infinity", "\u221e"), math.inf),
     **dict.fromkeys(("-inf", "-infinity", "-\u221e"), -math.inf),
 }
-_COUNT_OR_SHARE = re.compile(
-    r"param[_ ].+|(.*[_./:])?(max_(features|samples)|(min|max)_df)", re.IGNORECASE
-)
+_COUNT_OR_SHARE = re.compile(r"(.*[_./:])?(max_(features|samples)|(min|max)_df)", re.IGNORECASE)
 _INTEGER = re.compile(r"[+-]?\d{1,18}", re.ASCII)
 _PLAIN_NUMBER = re.compile(f"({NUMBER.pattern})?", re.ASCII)
 _COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
@@ -106,7 +104,14 @@ def _has_count_and_share(name: str, levels: list[Any]) -> bool:
     if any(type(level) is float and level > 1 and level.is_integer() for level in levels):
         return False
     has_text = any(isinstance(level, str) and level for level in levels)
-    return has_text or bool(_COUNT_OR_SHARE.fullmatch(name))
+    is_searched = name.casefold().startswith(("param_", "param "))
+    return has_text or is_searched or bool(_COUNT_OR_SHARE.fullmatch(name))
+
+
+def is_count_among_shares(name: str, cells: list[Any]) -> bool:
+    """Whether an integer in this column would be mistaken for a share, like those beside it."""
+    has_share = any(str(cell).strip().startswith(("0.", "0,")) for cell in cells)
+    return has_share and bool(_COUNT_OR_SHARE.fullmatch(name))
 
 
 class _PlainNumbers(dict[str, Any]):

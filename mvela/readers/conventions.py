@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from mvela.readers.cells import BLANK
+from mvela.core.space.typed_numbers import TypedInt
+from mvela.readers.cells import BLANK, is_count_among_shares
 from mvela.readers.runs import key
 from mvela.readers.tables import UNNAMED, Table
 
@@ -153,6 +154,9 @@ def restore_none(table: Table, parameters: dict[str, str]) -> None:
             # Likewise, a column of numbers shows 1.0 for both 1 and 1.0.
             pattern = re.compile(re.escape(f"{name!r}: ".casefold()) + r"(1|1\.0)[,}]")
             ones = list(map(pattern.search, texts))
-            if len({one[1] for one in ones if one}) > 1:
-                cells = zip(table.columns[column], ones, strict=True)
+            spellings = {one[1] for one in ones if one}
+            cells = zip(table.columns[column], ones, strict=True)
+            if spellings == {"1"} and is_count_among_shares(name, table.columns[column]):
+                table.columns[column] = [TypedInt(1) if one else cell for cell, one in cells]
+            elif len(spellings) > 1:
                 table.columns[column] = [one[1] if one else cell for cell, one in cells]

@@ -33,6 +33,11 @@ def test_a_search_keeps_one_feature_apart_from_all(other, tmp_path):
         assert list(map(features_used, sample.configs)) == [1, 4, 2] * 2
 
 
+def test_one_feature_among_shares_stays_one_feature():
+    search = GridSearchCV(DecisionTreeClassifier(), {"max_features": [1, 0.5, 0.75]}, cv=2)
+    assert list(map(features_used, mvela.read_trials(search.fit(X, y)).configs)) == [1, 2, 3]
+
+
 @pytest.mark.parametrize(
     ("name", "cells", "choices"),
     [
