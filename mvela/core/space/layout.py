@@ -35,7 +35,9 @@ class Layout:
         for name, column in column_of.items():
             sources = space.parent_conditions_of[name]
             if parts := tuple(rule_from(s, self.parameters, column_of) for s in sources):
-                self.conditions[column] = Junction(operator.and_, parts)
+                self.conditions[column] = (
+                    parts[0] if len(parts) == 1 else Junction(operator.and_, parts)
+                )
         self.forbidden = [rule_from(s, self.parameters, column_of) for s in space.forbidden_clauses]
 
     def draw(self, uniform: np.ndarray) -> np.ndarray:
@@ -66,7 +68,7 @@ class Layout:
                     codes[column] = columns[column] = math.nan
             return columns
         for column, condition in self.conditions.items():
-            columns[column] = np.where(condition.holds(columns), columns[column], np.nan)
+            columns[column][~condition.holds(columns)] = np.nan
         return columns.T
 
     def is_forbidden(self, masked: np.ndarray) -> Any:

@@ -32,6 +32,20 @@ class _Plan:
     space: StudySpace | None
     rng: np.random.Generator
     draws: Draws = field(default_factory=dict)
+    tree: CallTree | None = None
+    branch: CallTree = field(default_factory=CallTree)  # the part of the tree after the draws
+
+    def follow(self, trial: FrozenTrial, tree: CallTree) -> None:
+        """Take in the calls that Optuna answered by itself, or all again for a new tree."""
+        if tree is not self.tree or len(trial.params) < len(self.draws):
+            self.draws, self.tree, self.branch = {}, tree, tree
+        if len(trial.params) > len(self.draws):
+            self.extend(draws_of(trial, len(self.draws)), trial.number)
+
+    def extend(self, draws: Draws, number: int) -> None:
+        self.draws |= draws
+        is_whole = self.proposal.keys() <= self.draws.keys()
+        self.branch = self.branch.add(draws, number, is_whole=is_whole)
 
     def value(self, name: str, asked: Range, tried: CallTree) -> Any:
         """The proposed value, or else the nearest that is allowed and leads to something new."""
@@ -40,8 +54,8 @@ class _Plan:
             proposed = asked.at(self.rng.random())
         allowed = []
         for value in islice(asked.around(proposed, self.rng), 2 * tried.width + _TRIES):
-            draws = self.draws | {name: Draw(asked, value)}
-            if not (self.space and self.space.forbids(self.proposal, draws)):
+            draw = {name: Draw(asked, value)}
+            if not (self.space and self.space.forbids(self.proposal, self.draws, draw)):
                 if tried.is_open(name, value):
                     return value
                 allowed.append(value)
@@ -85,13 +99,11 @@ class StudyMirror:
             # The seed follows the trial's number, so processes with one seed do not run in step.
             seed = np.random.SeedSequence(entropy, spawn_key=(trial.number,))
             self._plans[trial.number] = self._plan(study, trial, np.random.default_rng(seed))
+        plan = self._plans[trial.number]
         assert self._search is not None
-        plan, tried = self._plans[trial.number], self._search.tried
-        plan.draws |= draws_of(trial, len(plan.draws))  # Optuna answers some calls by itself
-        to_avoid = CallTree() if self._options["noisy"] else tried.after(plan.draws)
-        value = plan.value(name, asked, to_avoid)
-        draws = plan.draws | {name: Draw(asked, value)}
-        tried.add(draws, trial.number, is_whole=plan.proposal.keys() <= draws.keys())
+        plan.follow(trial, self._search.tried)
+        value = plan.value(name, asked, CallTree() if self._options["noisy"] else plan.branch)
+        plan.extend({name: Draw(asked, value)}, trial.number)
         return value
 
     def _plan(self, study: optuna.Study, trial: FrozenTrial, rng: np.random.Generator) -> _Plan:

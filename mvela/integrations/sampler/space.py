@@ -105,7 +105,9 @@ class StudySpace:
         layout = self.layout
         points = np.full((len(trials), len(layout.names)), np.nan)
         fits = [self._enter(draws, point) for draws, point in zip(trials, points, strict=True)]
-        masked = layout.mask(layout.relax(points, rng))
+        masked = layout.mask(np.nan_to_num(points))
+        if (np.isnan(points) > np.isnan(masked)).any():  # only then do random values matter
+            masked = layout.mask(layout.relax(points, rng))
         legal = np.array(fits, dtype=bool) & ~layout.is_forbidden(masked)
         placements = []
         for draws, config, is_legal in zip(trials, layout.configs(masked), legal, strict=True):
@@ -113,7 +115,7 @@ class StudySpace:
             placements.append(Placement(config if is_legal else None, config.keys() - draws, extra))
         return placements
 
-    def forbids(self, proposal: Config, draws: Draws) -> bool:
+    def forbids(self, proposal: Config, *draws: Draws) -> bool:
         """Whether a clause rules out these draws, together with the rest of the proposal."""
         if not self.layout.forbidden:
             return False
@@ -121,7 +123,8 @@ class StudySpace:
         point = np.array(
             [p.encode(proposal[p.name]) if p.name in proposal else np.nan for p in parameters]
         )
-        self._enter(draws, point)
+        for some in draws:
+            self._enter(some, point)
         return bool(self.layout.is_forbidden(self.layout.mask(point)))
 
     def _enter(self, draws: Draws, point: np.ndarray) -> bool:

@@ -5,7 +5,6 @@ objective makes its ranges and branches.
 """
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,31 +24,37 @@ class _Node:
     is_complete: bool = False  # a trial returned its value here
 
 
+@dataclass(slots=True)
+class _Edits:
+    """What trials with the same first values have shown of changes to the objective."""
+
+    calls: dict[Call, Call] = field(default_factory=dict)  # each old range is replaced everywhere
+    # Once a trial has gone on where another was complete, any earlier end may have moved too.
+    ends_hold_from: int = 0
+
+
 class CallTree:
     """Each trial is a path from the root. Where trials disagree on a call, the latest is right."""
 
-    def __init__(self) -> None:
-        self._root = _Node()
-        # Once the same values have led to another range, the old one is replaced everywhere.
-        self._edits: dict[Call, Call] = {}
-        # Once a trial has gone on where another was complete, any earlier end may have moved too.
-        self._ends_hold_from = 0
+    def __init__(self, root: _Node | None = None, edits: _Edits | None = None) -> None:
+        self._root, self._edits = root or _Node(), edits or _Edits()
 
-    def add(self, draws: Draws, number: int, *, is_whole: bool, is_complete: bool = False) -> None:
-        """Enter a trial, also one that is running or that failed.
+    def add(
+        self, draws: Draws, number: int, *, is_whole: bool, is_complete: bool = False
+    ) -> "CallTree":
+        """Enter a trial, also one that is running or that failed; return the tree that follows it.
 
         `is_whole` says that no further call is expected. Where one is, a single trial may have
         stopped by accident, but a second one shows that the objective gives up there.
         """
-        node = self._root
+        node, edits = self._root, self._edits
         for name, draw in draws.items():
             call, key = (name, draw.range), (name, draw.value)
-            if self._edits:
-                self._edits.pop(call, None)
+            edits.calls.pop(call, None)
             if node.call and node.call != call and node.call[0] == name:
-                self._edits[node.call] = call
+                edits.calls[node.call] = call
             if node.is_complete:
-                node.is_complete, self._ends_hold_from = False, number
+                node.is_complete, edits.ends_hold_from = False, number
             if key not in node.branches:
                 node.branches[key] = _Node()
             node.call, node = call, node.branches[key]
@@ -57,13 +62,7 @@ class CallTree:
         node.trial = number
         if is_complete:  # an earlier version of the objective may have gone on from here
             node.call, node.is_complete = None, True
-
-    def after(self, draws: Draws) -> "CallTree":
-        """The part of the tree that follows these draws."""
-        part = copy(self)
-        for name, draw in draws.items():
-            part._root = part._root.branches.get((name, draw.value)) or _Node()
-        return part
+        return CallTree(node, edits)
 
     @property
     def width(self) -> int:
@@ -87,13 +86,13 @@ class CallTree:
         return node.trial if node and self._is_exhausted(node) else None
 
     def _present(self, call: Call) -> Call:
-        while call in self._edits:
-            call = self._edits[call]
+        while call in self._edits.calls:
+            call = self._edits.calls[call]
         return call
 
     def _is_exhausted(self, node: _Node) -> bool:
         if node.call is None:
-            return node.is_end and node.trial >= self._ends_hold_from
+            return node.is_end and node.trial >= self._edits.ends_hold_from
         name, asked = self._present(node.call)
         if len(node.branches) < asked.size:
             return False
