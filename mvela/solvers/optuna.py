@@ -12,7 +12,11 @@ from mvela.core.space import Layout, Number, Parameter
 from mvela.solvers.base import PointSolver, Proposal, silenced
 
 # The defaults of Optuna 5, so that Optuna 4 does the same.
-_DEFAULTS = {"multivariate": True, "constant_liar": True, "warn_independent_sampling": False}
+_DEFAULTS: dict[str, Any] = {
+    "multivariate": True,
+    "constant_liar": True,
+    "warn_independent_sampling": False,
+}
 
 
 class OptunaSolver(PointSolver):
