@@ -126,7 +126,7 @@ def test_doubt_is_refused_with_lines_that_can_be_pasted(tmp_path):
     frame = pd.DataFrame(cells, columns=["lr", odd, doubtful])
     noise = np.random.default_rng(0).normal(0, 0.001, 12)
     frame.assign(loss=frame["lr"] + 1 / frame[odd] + noise).to_csv(tmp_path / "t.csv", index=False)
-    with pytest.raises(ValueError, match=f"'{doubtful}' may be .* as seeds do") as refusal:
+    with pytest.raises(ValueError, match=f"'{doubtful}' may be .* like a seed") as refusal:
         read(tmp_path / "t.csv")
     message = str(refusal.value)
     arguments = map(ast.literal_eval, re.findall(r"  parameters=(.*)", message))
@@ -145,6 +145,26 @@ def test_the_page_starts_with_the_columns():
     top = page.partition("</h1>")[2].partition("</p>")[0]
     assert "Parameters: depth." in top
     assert "Not parameters (bookkeeping): Start Time, Run ID" in top
+
+
+def test_a_warm_start_begins_with_the_columns(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "toy_training.py").write_text("def loss(config):\n    return config['lr']\n")
+    mvela.write_space(read(TABLES / "metric_before.csv", "val_loss").space, tmp_path / "s.yaml")
+    options = f"--space {tmp_path / 's.yaml'} --objective val_loss --budget 1 --solver random"
+    start = ["--warm-start", str(TABLES / "metric_before.csv")]
+    result = CliRunner().invoke(main, ["optimize", "toy_training:loss", *options.split(), *start])
+    assert result.output.splitlines()[1:3] == [
+        "  Parameters: dropout, lr.",
+        "  Not parameters (not asked for): dice.",
+    ]
+
+
+def test_every_parameter_of_a_large_conditional_space_is_found(user_files):
+    space = mvela.read_space(user_files / "spaces" / "autosklearn_2017_old.pcs")
+    frame = pd.DataFrame(mvela.sample(mvela.Problem(space, len), 300, seed=0).configs)
+    sample = read(frame.assign(loss=np.random.default_rng(0).random(300)))
+    assert set(sample.source.ignored.values()) <= {"constant"}
 
 
 def test_a_trackers_own_columns_are_no_parameters():

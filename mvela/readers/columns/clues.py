@@ -30,7 +30,7 @@ class Clue(Enum):
     WRITTEN_UNLIKE_OBJECTIVE = SETTING, "is not rounded as the objective is"
     WRITTEN_LIKE_SETTING = SETTING, "is rounded as a parameter is"
     SWITCHES_ANOTHER = SETTING, "switches a parameter on"
-    CROWDED_BY_OPTIMISER = SETTING, "is crowded, as the parameters are"
+    CROWDED_BY_OPTIMISER = SETTING, "is crowded like the parameters"
     SAME_IN_LIKE_RUNS = SETTING, "stays the same in runs that are otherwise alike"
     SPANS_DECADES = SETTING, "spans orders of magnitude"
     CONDITIONAL = SETTING, "is switched on by a parameter"
@@ -38,7 +38,7 @@ class Clue(Enum):
     SAME_IN_REPEATS = SETTING, "stays the same when a run is repeated"
     FILLED_WHEN_FAILED = SETTING, "is filled in for failed runs"
     AFFECTS_OBJECTIVE = SETTING, "helps to explain the objective"
-    SOLE_CAUSE = SETTING, "explains the objective, which no parameter does"
+    SOLE_CAUSE = SETTING, "explains what no parameter does of the objective"
     INDEPENDENT = SETTING, "is independent of the parameters"
     AMONG_SETTINGS = SETTING, "stands in a table that is mostly parameters"
     ONLY_CANDIDATE = SETTING, "is the likeliest parameter"
@@ -61,12 +61,12 @@ class Clue(Enum):
     SINGLE_PRECISION = OUTCOME, "has the digits of single precision"
     MIRRORS_OBJECTIVE = OUTCOME, "mirrors the objective"
     DIFFERS_IN_LIKE_RUNS = OUTCOME, "differs between runs that are otherwise alike"
-    UNEVEN_IN_EVEN_SEARCH = OUTCOME, "clusters, though the parameters are evenly drawn"
+    UNEVEN_IN_EVEN_SEARCH = OUTCOME, "is less evenly spread than the parameters"
 
     BOOKKEEPING_NAME = BOOKKEEPING, "is named like bookkeeping"
     DATES = BOOKKEEPING, "holds dates or times"
     LABELS = BOOKKEEPING, "labels the runs"
-    NUMBERED_TEXT = BOOKKEEPING, "holds numbered names, as of machines"
+    NUMBERED_TEXT = BOOKKEEPING, "holds numbered names like those of machines"
     COUNTS_ROWS = BOOKKEEPING, "counts the rows"
     FOLLOWS_ORDER = BOOKKEEPING, "follows the order of the runs"
     IN_BLOCKS = BOOKKEEPING, "changes only from one block of runs to the next"
@@ -77,9 +77,9 @@ class Clue(Enum):
     NO_EFFECT = BOOKKEEPING, "shows no effect on the objective"
 
     NUMBERS_REPEATS = SEED, "numbers the repeats of a run"
-    LIKE_SEEDS = SEED, "counts from 0 or 1 for every setting, as seeds do"
+    LIKE_SEEDS = SEED, "counts up like a seed for every setting"
     CROSSES_REPEATS = SEED, "takes each of its values for every setting"
-    SEED_VALUES = SEED, "counts on from an odd number, as seeds do"
+    SEED_VALUES = SEED, "has consecutive values like those of seeds"
 
     def __init__(self, role: str, meaning: str) -> None:
         self.role, self.meaning = role, meaning
