@@ -24,6 +24,8 @@ def repeat_clues(column: Column, objective: Column, others: list[Column]) -> Str
     chance = np.prod([_chance_of_agreeing(other, sizes[groups]) for other in others], axis=0)
     is_repeat = (sizes[groups] > 1) & (chance * rows < 0.03) & column.filled
     repeats = np.unique(groups[is_repeat])
+    if len(repeats) < (sizes > 1).sum() / 2:  # among many like runs, some look rare by chance
+        repeats = repeats[:0]
     pairs, agreeing = equal_pairs(groups), equal_pairs(finer)
     found: Strengths = {}
     if agreeing == pairs and column.agreement:
