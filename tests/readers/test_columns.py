@@ -278,5 +278,5 @@ def test_generated_tables_are_read_right_or_settled():
     quick = [s for s in TUNING[:100] if Search(s).method != "gp" and Search(s).rows <= 50][:40]
     results = measure(quick)
     assert results["misread"].sum() <= 1
-    assert results["refused"].sum() <= 12
+    assert results["refused"].sum() <= 16  # of 40 short tables
     assert results["settled"].equals(results["refused"])

@@ -16,6 +16,7 @@ from mvela.readers.columns.weights import PRIORS, WEIGHTS
 
 DOUBTFUL = 2.4  # log odds; nearer to 0 than this, a column is not decided
 UNCERTAIN = 5.5  # and nearer than this, a refusal asks about it too
+_SURE = 9.0  # log odds, which make a setting even of a column that mirrors the objective
 _OVERWHELMING = -25.0  # log odds, which settle it even against a plain name
 
 
@@ -59,7 +60,7 @@ class Verdict:
         strength = defaultdict(float, self.strengths)
         if self.odds <= 0:
             return strength[Clue.SETTING_NAME] >= PLAIN_NAME and self.odds > _OVERWHELMING
-        is_mirror = strength[Clue.MIRRORS_OBJECTIVE] > 0.5 and self.odds < UNCERTAIN
+        is_mirror = strength[Clue.MIRRORS_OBJECTIVE] > 0.5 and self.odds < _SURE
         return bool(
             strength[Clue.BESIDE_DICT]
             or (strength[Clue.RESULT_NAME] >= PLAIN_NAME and self.form == "decimals")
