@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from mvela.readers.columns.clues import SETTING, Clue
 from mvela.readers.columns.verdict import UNCERTAIN, Verdict
+from mvela.readers.runs import quoted
 
 
 def check_for_doubt(verdicts: Mapping[str, Verdict]) -> None:
@@ -22,6 +23,8 @@ def check_for_doubt(verdicts: Mapping[str, Verdict]) -> None:
     likely = {name for name, verdict in verdicts.items() if verdict.role == SETTING}
     lines = ["its data leave open which columns are parameters."]
     lines += [f"  {name!r} {_explained(verdicts[name])}." for name in asked]
+    if aside := [name for name in verdicts if name not in likely and name not in asked]:
+        lines.append(f"  These seem to be results or bookkeeping: {quoted(aside)}.")
     other = f"Or, if {asked[0]!r} is {'no' if asked[0] in likely else 'a'} parameter:"
     for lead, chosen in (("If that is right, pass:", likely), (other, likely ^ {asked[0]})):
         if names := [name for name in verdicts if name in chosen]:
