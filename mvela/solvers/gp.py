@@ -33,7 +33,8 @@ class GpSolver(PointSolver):
     Parameters
     ----------
     initial_points : int
-        The number of successful trials before the model is used.
+        The number of successful trials before the model is used. After twice so many trials, two
+        successes are enough.
     caution : float
         A factor on the model's standard deviation, since a model with tuned hyperparameters is
         too sure of itself. Higher values explore more.
@@ -69,7 +70,9 @@ class GpSolver(PointSolver):
 
     def propose(self) -> Proposal:
         costs = penalties_as_failures(np.array(self._costs))
-        if np.isfinite(costs).sum() < self._initial_points or costs.min() == costs.max():
+        # Where most settings fail, the failures themselves soon show the model where to look.
+        needed = self._initial_points if len(costs) < 2 * self._initial_points else 2
+        if np.isfinite(costs).sum() < needed or costs.min() == costs.max():
             point = next(self._design)
         else:
             with one_blas_thread():

@@ -79,6 +79,12 @@ def test_a_run_with_a_penalty_is_the_run_with_failures(solver, name, limit, maxi
     assert not with_penalty.history.failed.any()
 
 
+@pytest.mark.parametrize("bad", [failure, PENALTIES["1e3"]])
+def test_the_model_starts_early_where_nine_settings_in_ten_are_bad(bad):
+    results = [mvela.optimize(bowl(bad, -4.0), 36, solver="gp", seed=seed) for seed in range(3)]
+    assert np.median([result.best_value for result in results]) < 1.25  # the optimum is 1
+
+
 def test_earlier_runs_teach_the_same_with_a_penalty_as_with_failures():
     def run(bad):
         earlier = [mvela.sample(bowl(bad, shift=shift), 24, seed=0) for shift in (-0.5, 0.5)]
