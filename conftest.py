@@ -1,4 +1,4 @@
-"""What the docstrings' examples need as well. The fixtures of the tests are in tests/conftest.py."""
+"""What all tests and docstring examples need. The tests' own fixtures are in tests/conftest.py."""
 
 import os
 
