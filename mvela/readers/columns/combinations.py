@@ -79,7 +79,8 @@ def _chance_of_agreeing(column: Column, group_sizes: np.ndarray) -> np.ndarray:
 def grid_clues(possible: list[Column], columns: list[Column]) -> dict[str, Strengths]:
     """Find the `possible` axes whose values occur in every combination, trying them in order."""
     rows = len(columns[0].codes)
-    cells, axes = np.zeros(rows, dtype=int), []
+    cells = np.zeros(rows, dtype=int)
+    axes: list[str] = []
     coverage = {}
     for column in sorted(possible, key=lambda column: not column.filled.all()):
         is_drawn = column.digits.length > 4 and not is_evenly_spaced(column.distinct)

@@ -14,13 +14,17 @@ def explained(
 ) -> tuple[float, np.ndarray]:
     """Regress the target on those columns that help. Return the information and the residuals."""
     target = rest = target[rows] - target[rows].mean()
-    count, chosen = len(target), []
+    count = len(target)
+    chosen: list[np.ndarray] = []
     bases = [column.basis_on(rows) for column in columns]
     bases.sort(key=lambda basis: -np.square(target @ basis).sum())
     for basis in bases[:_MOST_PREDICTORS]:
         # With few rows, only a straight line can be afforded.
         terms = max(basis[:, :1], basis, key=lambda terms: information_in(rest, terms))
-        if information_in(rest, terms) > 0 and sum(map(len, chosen)) + terms.shape[1] + 3 <= count:
+        if (
+            information_in(rest, terms) > 0
+            and sum(len(each) for each in chosen) + terms.shape[1] + 3 <= count
+        ):
             chosen.append(terms.T)
             rest = rest - terms @ (rest @ terms)
     if not chosen:
