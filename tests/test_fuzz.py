@@ -293,7 +293,7 @@ def read_ray(path):
 def resume(path):
     copy = shutil.copy(path, path.with_suffix(".copy"))  # a log that is accepted gets mended
     try:
-        mvela.Optimizer(svm_space(), 20, solver="random", log=copy)
+        mvela.Optimizer(svm_space(), 20, solver="random", log=copy, name="svm")
     except ValueError:
         assert copy.read_bytes() == path.read_bytes()
         raise

@@ -4,6 +4,7 @@ import contextlib
 import json
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -166,13 +167,17 @@ def _trials(
 ) -> "mvela.Sample":
     from mvela.report.wording import reading_lines
 
+    read = partial(mvela.read_trials, path, maximize=problem.maximize, **reading)
     try:
-        sample = mvela.read_trials(path, space=problem.space, maximize=problem.maximize, **reading)
+        sample = read(space=problem.space)
     except ValueError as error:
-        try:  # the space may have changed since; the run then uses the trials that still fit
-            sample = mvela.read_trials(path, maximize=problem.maximize, **reading)
-        except ValueError:
-            raise error from None
+        # The space may have changed since. The run then uses those of the trials that still fit.
+        for parameters in (reading["parameters"] or list(problem.space), reading["parameters"]):
+            with contextlib.suppress(ValueError):
+                sample = read(parameters=parameters)
+                break
+        else:
+            raise error
     click.echo(printable("\n  ".join([f"{role} from {path}", *reading_lines(sample)])), err=True)
     return sample
 
