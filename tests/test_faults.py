@@ -15,6 +15,7 @@ from distributed import LocalCluster
 
 import mvela
 from mvela.core.log_format import parse_log
+from mvela.core.trials import is_set_aside
 from tests import faults
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and prlimit")
@@ -23,7 +24,9 @@ SEED = int(os.environ.get("MVELA_FAULT_SEED", 0))
 
 @pytest.fixture(scope="module")
 def scheduler():
-    with LocalCluster(n_workers=1, threads_per_worker=2, dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=1, threads_per_worker=2, dashboard_address="127.0.0.1:0"
+    ) as cluster:
         yield cluster.scheduler_address
 
 
@@ -137,7 +140,8 @@ def test_no_fault_loses_or_repeats_finished_work_or_leaves_a_process(
     (tmp_path / "hang").touch()
     job.start(trial_timeout=3, **({"tasks": 25} if job.is_study else {"budget": budget}))
     assert "took over the 3 s" in job.end() or job.is_study
-    assert not kept & set(job.finished() - before)
+    # If the hung trial is the last to end, one that has worked is repeated to rule out an outage.
+    assert len(kept & set(job.finished() - before)) <= 1
     assert set(job.finished() - before) <= job.kept()
     if job.is_study:
         status = mvela.study.status(faults.study(tmp_path, 25))
@@ -145,7 +149,7 @@ def test_no_fault_loses_or_repeats_finished_work_or_leaves_a_process(
         assert "took over the 3 s" in status.commonest_trial_error
     else:
         trials = parse_log((tmp_path / "run.jsonl").read_bytes()).trials
-        assert Counter(t.state for t in trials if not t.outage) == {
+        assert Counter(t.state for t in trials if not is_set_aside(t)) == {
             "finished": budget - 1,
             "failed": 1,
         }

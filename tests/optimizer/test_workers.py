@@ -38,7 +38,7 @@ def test_four_processes_work_at_once_and_never_on_the_same_point(tmp_path):
 
 
 def test_a_dask_client_is_used_and_left_open(tmp_path):
-    options = {"n_workers": 1, "threads_per_worker": 3, "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 3, "dashboard_address": "127.0.0.1:0"}
     with Client(processes=False, set_as_default=False, **options) as client:
         result = mvela.optimize(meeting(tmp_path, 3), 12, cluster=client, seed=0)
         assert client.status == "running"

@@ -57,7 +57,9 @@ def file(tmp_path, monkeypatch):
 
 def test_two_settings_of_one_solver_are_compared_on_a_cluster_and_then_selected(file):
     # These workers start before the study is read, so its folder is not on their path.
-    with LocalCluster(n_workers=1, threads_per_worker=1, dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=1, threads_per_worker=1, dashboard_address="127.0.0.1:0"
+    ) as cluster:
         assert mvela.study.run(file, cluster=cluster).failed == {}
     results = mvela.study.collect(file)
     assert results.costs().mean().idxmin() in ("high", "late")

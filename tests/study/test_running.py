@@ -65,7 +65,7 @@ def test_a_study_killed_at_random_moments_resumes_to_the_same_results(undisturbe
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(undisturbed, tmp_path):
     file = slow_study(tmp_path)
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
         doomed = list(client.run(os.getpid).values())[:1]
         victim = doomed[0]
