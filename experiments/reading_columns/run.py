@@ -3,7 +3,7 @@
     python -m experiments.reading_columns.run            # the 500 tables that were set aside
     python -m experiments.reading_columns.run --tuning   # 250 others, for choosing clues and limits
 
-The weights were fitted by `fit.py`, on other seeds than those of the 500.
+The weights were fitted by `fit.py` and `fit_interactions.py`, on other seeds than those of the 500.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from mvela.readers.assembly import UNPLACED
 
 HERE = Path(__file__).parent
 CACHE = HERE / "work"
-SET_ASIDE, FITTING, TUNING = range(500), range(1000, 1400), range(1400, 1650)
+SET_ASIDE, FITTING, TUNING = range(10000, 10500), range(1000, 1400), range(1400, 1650)
 OUTCOMES = ["right", "misread", "refused", "right as printed", "right by either line", "settled"]
 
 

@@ -83,6 +83,23 @@ def test_a_parameter_of_any_name_is_kept(name):
     assert name in read(drawn.assign(**{name: rng.choice(levels, len(drawn))})).space
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,b,loss 1,0.1,5 2,0.2,3 3,0.3,4",
+        "a,b,loss 3,7,12.5 5,2,9.1 8,4,7.7 1,9,15.2 6,6,8.4 2,3,13.0 9,1,10.3",
+        "a,b,loss 0.12,3.4,0.71 0.55,1.2,0.64 0.31,2.8,0.8 0.92,4.1,0.55 "
+        "0.47,0.6,0.69 0.78,2.2,0.62",
+        # By chance, the net and the batch go together.
+        "net,rate,batch,loss small,0.1,32,18.8 small,0.01,32,16 wide,0.01,64,14.9 "
+        "wide,0.001,64,13.7 small,0.001,32,16.1",
+    ],
+)
+def test_a_short_typed_table_is_read_without_a_question(rows, tmp_path):
+    (tmp_path / "t.csv").write_text(rows.replace(" ", "\n"))
+    assert set(read(tmp_path / "t.csv").space) == set(rows.partition(",loss")[0].split(","))
+
+
 def test_the_order_of_columns_changes_nothing():
     frame = pd.read_csv(TABLES / "metric_map.csv")
     first, second = (read(f, "val/box_loss") for f in (frame, frame[frame.columns[::-1]]))

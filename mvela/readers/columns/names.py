@@ -43,6 +43,8 @@ def name_clues(column: Column, objective: str) -> Strengths:
         last = hints[-1][0]
         total = sum(strength if clue == last else -strength / 3 for clue, strength in hints)
         found[last] = min(total, 2)
+    elif re.fullmatch("[a-hj-su-z]", column.name.casefold()):  # i counts, and t is the time
+        found[Clue.SETTING_NAME] = PLAIN_NAME / 2
     shared = {word for word in _words(objective) if len(word) > 2 and not word[-1].isdigit()}
     found[Clue.NAMED_LIKE_OBJECTIVE] = column.is_numeric and not shared.isdisjoint(words)
     return found

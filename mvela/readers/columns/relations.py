@@ -37,7 +37,8 @@ def objective_clues(column: Column, objective: Column) -> Strengths:
         information = information_in(target, column.basis_on(both)[:, :1])
         found[Clue.MOVES_WITH_OBJECTIVE] = _capped(information, both.sum())
         found[Clue.MIRRORS_OBJECTIVE] = min(information - 0.6, 1.5)
-    if column.is_numeric and not column.is_whole:  # such as the best value so far
+    # Such as the best value so far. Round numbers are shared by chance.
+    if column.is_numeric and not column.is_whole and column.digits.length > 1:
         own, theirs = set(column.distinct), objective.distinct
         found[Clue.COPIES_OBJECTIVE] = own <= set(theirs) and bool(own & {theirs[0], theirs[-1]})
     return found
@@ -47,7 +48,7 @@ def order_clues(column: Column, orders: list[np.ndarray], rows: int) -> Strength
     """`orders` are the ways to sort the rows by time. The whole table has `rows` rows."""
     found: Strengths = {}
     count = len(column.distinct)
-    if column.is_whole and count == len(column.observed) > 3:
+    if column.is_whole and count == len(column.observed) > max(3, len(column.codes) / 2):
         span = np.ptp(column.distinct) + 1
         is_dense = span <= rows or (count > 15 and span < 1.5 * rows)
         is_serial = column.distinct[0] > 20 * span
@@ -94,9 +95,8 @@ def dependence_clues(column: Column, others: list[Column], leads: dict[str, floa
     if twin := next((other for other in likelier if _restates(column, other)), None):
         # Each further setting could have broken the match.
         settings = joint_codes([other.codes for other in others], len(column.codes)).max() + 1
-        found[Clue.RESTATES] = min(
-            (len(twin.levels) - settings) * math.log(twin.agreement or 1) / 8, 1
-        )
+        surprise = (len(twin.levels) - settings) * math.log(twin.agreement or 1)
+        found[Clue.RESTATES] = min((surprise - 3) / 5, 1)  # one match in twenty is no surprise
     if not others or not column.is_numeric or len(column.distinct) < 2:
         return found
     rows = ~np.isnan(column.numbers)

@@ -6,13 +6,15 @@ A setting was chosen, a result was measured, and bookkeeping only tells the runs
 import math
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from mvela.readers.cells import BLANK
-from mvela.readers.columns import combinations, relations
+from mvela.readers.columns import combinations, interactions, relations
+from mvela.readers.columns.circumstances import circumstances
 from mvela.readers.columns.clues import SETTING, Clue, Strengths
 from mvela.readers.columns.column import Column
 from mvela.readers.columns.names import name_clues
@@ -22,7 +24,8 @@ from mvela.readers.columns.verdict import UNCERTAIN, Verdict
 MOST_ROWS = 500  # that are weighed
 
 _HOPELESS = -10.0  # log odds, below which no comparison is worth its time
-_MOST_BY_HAND = 60  # runs
+_PLAIN = 10.0  # log odds, beyond which the clues' sum needs no correction
+_MOST_BY_HAND, _MOST_TYPED = 60, 15  # runs
 _MANY_SETTINGS = 10
 _ROUNDS = 3
 _MOST_OTHERS = 16  # settings that a column is compared with
@@ -70,7 +73,10 @@ def weigh_columns(
     if len(decimals) > 1 and all(column.digits.are_like(target.digits) for column in decimals):
         for column in decimals:  # the whole table was rounded alike
             own[column.name] |= {Clue.WRITTEN_LIKE_OBJECTIVE: 0, Clue.COARSE: 0}
-    _add_order_clues(columns, target, own, rows)
+    orders = _orders_in_time(columns, target, own, rows)
+    for column in columns:
+        others = [order for name, order in orders.items() if name != column.name]
+        own[column.name] |= relations.order_clues(column, others[:4], rows)
     _add_failure_clues(columns, target, own)
     verdicts = {column.name: _verdict(column, own[column.name]) for column in columns}
     # Columns are compared with the likely settings, which each round knows better.
@@ -78,6 +84,7 @@ def weigh_columns(
         earlier, verdicts = verdicts, _compared(columns, target, own, verdicts)
         if all(verdicts[name].odds * earlier[name].odds > 0 for name in table):
             break
+    verdicts = _corrected(columns, target, verdicts, orders)
     _ensure_a_setting(verdicts)
     if sum(name in verdicts and verdicts[name].role == SETTING for name in in_dicts) > 1:
         for name in verdicts.keys() - in_dicts:
@@ -107,9 +114,9 @@ def _add_failure_clues(columns: list[Column], target: Column, own: dict[str, Str
         own[column.name] |= relations.failure_clues(column, target.filled, failed)
 
 
-def _add_order_clues(
+def _orders_in_time(
     columns: list[Column], target: Column, own: dict[str, Strengths], rows: int
-) -> None:
+) -> dict[str, np.ndarray]:
     """Time runs down the table, unless it is sorted by the objective, and along any counter."""
     steps = np.diff(target.observed)
     is_sorted = len(steps) > 2 and ((steps >= 0).all() or (steps <= 0).all())
@@ -122,9 +129,7 @@ def _add_order_clues(
             # Padded with zeros, both "run9" and 2024-12-31 sort as text.
             texts = [re.sub(r"\d+", lambda n: n[0].zfill(9), str(v)) for v in [*column.levels, ""]]
             orders[column.name] = np.argsort(np.array(texts, object)[column.codes], kind="stable")
-    for column in columns:
-        others = [order for name, order in orders.items() if name != column.name]
-        own[column.name] |= relations.order_clues(column, others[:4], rows)
+    return orders
 
 
 def _compared(
@@ -169,6 +174,36 @@ def _compared(
         clues[Clue.ONLY_CANDIDATE] = place == 0 and not others
         verdicts[column.name] = _verdict(column, clues)
     return verdicts
+
+
+def _corrected(
+    columns: list[Column],
+    target: Column,
+    verdicts: dict[str, Verdict],
+    orders: dict[str, np.ndarray],
+) -> dict[str, Verdict]:
+    """Take a second look at each column that is not plain, in the light of the whole table."""
+    if sum(verdict.odds > 0 for verdict in verdicts.values()) >= _MANY_SETTINGS:
+        return verdicts  # the correction was fitted on tables of fewer
+    corrected = dict(verdicts)
+    columns = sorted(columns, key=lambda column: -verdicts[column.name].odds)
+    is_typed = (
+        len(target.codes) <= _MOST_TYPED
+        and target.digits.length <= 4
+        and all(c.digits.length <= 3 and verdicts[c.name].odds > -3 for c in columns)
+    )
+    for column in columns:
+        verdict = verdicts[column.name]
+        if abs(verdict.odds) < _PLAIN:
+            others = {other: verdicts[other.name] for other in columns if other is not column}
+            times = (order for name, order in orders.items() if name != column.name)
+            order = next(times, np.arange(len(target.codes)))
+            inputs = interactions.inputs_of(verdict, circumstances(column, target, others, order))
+            change = interactions.correction(inputs)
+            corrected[column.name] = replace(
+                verdict, inputs=inputs, correction=change, is_typed=is_typed
+            )
+    return corrected
 
 
 def _verdict(column: Column, found: Strengths) -> Verdict:

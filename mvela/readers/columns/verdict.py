@@ -5,7 +5,7 @@ setting.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from mvela.readers.columns.clues import ALTERNATIVES, SETTING, Clue, Strengths
 from mvela.readers.columns.names import PLAIN_NAME
 from mvela.readers.columns.weights import PRIORS, WEIGHTS
 
-DOUBTFUL = 2.4  # log odds; nearer to 0 than this, a column is not decided
+DOUBTFUL = 2.8  # log odds; nearer to 0 than this, a column is not decided
 UNCERTAIN = 5.5  # and nearer than this, a refusal asks about it too
 _SURE = 9.0  # log odds, which make a setting even of a column that mirrors the objective
 _OVERWHELMING = -25.0  # log odds, which settle it even against a plain name
@@ -26,6 +26,9 @@ class Verdict:
 
     form: str
     strengths: Strengths
+    correction: float = 0.0  # of the log odds, for what the clues are worth together
+    inputs: dict[str, float] = field(default_factory=dict)  # from which the correction came
+    is_typed: bool = False  # whether the table looks typed by hand
 
     @cached_property
     def alternatives(self) -> list[float]:
@@ -38,7 +41,7 @@ class Verdict:
     @cached_property
     def odds(self) -> float:
         """The log of the odds that it is a setting."""
-        return -float(np.logaddexp.reduce(self.alternatives))
+        return self.correction - float(np.logaddexp.reduce(self.alternatives))
 
     @property
     def role(self) -> str:
@@ -57,10 +60,12 @@ class Verdict:
     @property
     def _is_contested(self) -> bool:
         """Whether a clue contradicts the verdict so plainly that the user would be surprised."""
-        strength = defaultdict(float, self.strengths)
+        strength, uncorrected = defaultdict(float, self.strengths), self.odds - self.correction
+        if self.odds * uncorrected < 0 and abs(uncorrected) > DOUBTFUL and not self.is_typed:
+            return True  # the correction alone never overturns what the clues decide
         if self.odds <= 0:
             return strength[Clue.SETTING_NAME] >= PLAIN_NAME and self.odds > _OVERWHELMING
-        is_mirror = strength[Clue.MIRRORS_OBJECTIVE] > 0.5 and self.odds < _SURE
+        is_mirror = strength[Clue.MIRRORS_OBJECTIVE] > 0.5 and uncorrected < _SURE
         return bool(
             strength[Clue.BESIDE_DICT]
             or (strength[Clue.RESULT_NAME] >= PLAIN_NAME and self.form == "decimals")
@@ -69,11 +74,14 @@ class Verdict:
 
     @property
     def _is_presumed(self) -> bool:
-        """Choices, and numbers with a parameter's name, are settings unless a clue objects."""
+        """Choices, and numbers with a parameter's name, are settings unless a clue objects.
+
+        People seldom type a column that is no setting, so there the better odds are enough.
+        """
         is_choice = self.form == "levels" and self.strengths.get(Clue.RECURRING, 0) > 0.3
         is_usual = is_choice or self.form == "text" or Clue.SETTING_NAME in self.strengths
         objections = (self.weight(clue) < -0.5 for clue in self.strengths if clue != Clue.NO_EFFECT)
-        return self.odds > 0 and is_usual and not any(objections)
+        return self.odds > 0 and (self.is_typed or (is_usual and not any(objections)))
 
     @property
     def reasons(self) -> list[Clue]:
@@ -90,4 +98,4 @@ class Verdict:
         return -WEIGHTS[clue][self._likeliest] * self.strengths[clue]
 
     def with_clue(self, clue: Clue, strength: float) -> "Verdict":
-        return Verdict(self.form, self.strengths | {clue: strength})
+        return replace(self, strengths=self.strengths | {clue: strength})
