@@ -15,6 +15,7 @@ from .core.designs import sample as sample
 from .core.problem import Problem as Problem
 from .core.samples import AllFailedError as AllFailedError, Sample as Sample
 from .core.trials import Trial as Trial
+from .core.version import __version__ as __version__
 from .features import Features as Features
 from .optimizer.loop import Optimizer as Optimizer
 from .optimizer.result import Decision as Decision, Result as Result
@@ -31,5 +32,3 @@ from .selection import (
     Selector as Selector,
     recommend as recommend,
 )
-
-__version__: str
