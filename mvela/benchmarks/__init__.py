@@ -5,6 +5,7 @@ from mvela.benchmarks.bbob_labels import mersmann_properties
 from mvela.benchmarks.bbob_problems import bbob, bbob_mixint
 from mvela.benchmarks.demo import demo
 from mvela.benchmarks.generator import generated
+from mvela.benchmarks.real.tasks import RealTask, real_task
 from mvela.benchmarks.sklearn_tasks import sklearn_task
 from mvela.benchmarks.tables import hpo_table, hpo_table_datasets
 from mvela.benchmarks.variants import bbob_categorical, bbob_conditional, with_noise
@@ -12,6 +13,7 @@ from mvela.benchmarks.yahpo_data import fetch_yahpo
 from mvela.benchmarks.yahpo_problems import yahpo, yahpo_instances
 
 __all__ = [
+    "RealTask",
     "bbob",
     "bbob_categorical",
     "bbob_conditional",
@@ -23,6 +25,7 @@ __all__ = [
     "hpo_table",
     "hpo_table_datasets",
     "mersmann_properties",
+    "real_task",
     "sklearn_task",
     "twelve_solvers",
     "with_noise",

@@ -8,6 +8,7 @@ from typing import Any
 import ConfigSpace as cs
 import numpy as np
 
+from mvela.benchmarks.real.learner import search_space
 from mvela.core import checks
 from mvela.core.problem import Problem
 from mvela.core.space import Config
@@ -88,22 +89,10 @@ def _data(dataset: str, column: int | None) -> tuple[dict[str, np.ndarray], np.n
     return scaled | {"none": X}, y[rows].astype(int)
 
 
-def _space(
-    logarithmic: dict[str, Any], others: dict[str, Any], **when: Any
-) -> cs.ConfigurationSpace:
-    """`when` gives a parameter's parent, and the parent's values that switch it on."""
-    space = cs.ConfigurationSpace(others)
-    for name, bounds in logarithmic.items():
-        space.add((cs.Integer if isinstance(bounds[0], int) else cs.Float)(name, bounds, log=True))
-    for name, (parent, *values) in when.items():
-        space.add(cs.InCondition(space[name], space[parent], values))
-    return space
-
-
 def _svm() -> _SpaceAndModel:
     from sklearn.svm import SVC
 
-    space = _space(
+    space = search_space(
         {"C": (1e-3, 1e3), "gamma": (1e-4, 10.0)},
         {
             "kernel": ["rbf", "poly", "sigmoid", "linear"],
@@ -121,7 +110,7 @@ def _svm() -> _SpaceAndModel:
 def _tree() -> _SpaceAndModel:
     from sklearn.tree import DecisionTreeClassifier
 
-    space = _space(
+    space = search_space(
         {"min_samples_leaf": (1, 40), "min_samples_split": (2, 80), "ccp_alpha": (1e-4, 0.2)},
         {
             "max_depth": (1, 12),
@@ -138,7 +127,7 @@ def _neighbours() -> _SpaceAndModel:
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.pipeline import make_pipeline
 
-    space = _space(
+    space = search_space(
         {"n_neighbors": (1, 60)},
         {
             "weights": ["uniform", "distance"],
@@ -163,7 +152,7 @@ def _neighbours() -> _SpaceAndModel:
 def _sgd() -> _SpaceAndModel:
     from sklearn.linear_model import SGDClassifier
 
-    space = _space(
+    space = search_space(
         {"alpha": (1e-6, 1.0), "eta0": (1e-5, 1.0), "max_iter": (1, 40)},
         {
             "loss": ["hinge", "log_loss", "modified_huber", "perceptron"],
@@ -184,7 +173,7 @@ def _sgd() -> _SpaceAndModel:
 def _mlp() -> _SpaceAndModel:
     from sklearn.neural_network import MLPClassifier
 
-    space = _space(
+    space = search_space(
         {"width": (2, 48), "alpha": (1e-5, 10.0), "learning_rate_init": (1e-4, 1.0)},
         {
             "depth": (1, 2),

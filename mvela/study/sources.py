@@ -52,6 +52,9 @@ SOURCES = {
     "bbob_mixint": _bbob_source(benchmarks.bbob_mixint),
     "bbob_categorical": _bbob_source(benchmarks.bbob_categorical),
     "bbob_conditional": _bbob_source(benchmarks.bbob_conditional),
+    "real_task": ProblemSource(
+        benchmarks.real_task, lambda given: (given["learner"], given["dataset"])
+    ),
     "sklearn_task": ProblemSource(
         benchmarks.sklearn_task,
         lambda given: (f"sklearn_{given['learner']}", given["dataset"]),

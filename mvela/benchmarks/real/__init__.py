@@ -1,0 +1,1 @@
+"""Real tuning tasks: twelve learners, trained on 24 data sets that other packages ship."""
