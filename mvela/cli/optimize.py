@@ -165,11 +165,12 @@ def optimize(
 def _trials(
     role: str, path: Path, problem: "mvela.Problem", reading: dict[str, Any]
 ) -> "mvela.Sample":
+    from mvela.readers.revision import thawed_space
     from mvela.report.wording import reading_lines
 
     read = partial(mvela.read_trials, path, maximize=problem.maximize, **reading)
     try:
-        sample = read(space=problem.space)
+        sample = read(space=thawed_space(problem.space))
     except ValueError as error:
         # The space may have changed since. The run then uses those of the trials that still fit.
         for parameters in (reading["parameters"] or list(problem.space), reading["parameters"]):

@@ -11,6 +11,7 @@ from mvela.core.samples import Sample
 from mvela.core.space import Layout
 from mvela.core.space.encoding import encode_configs, points_and_faults
 from mvela.core.trials import Config
+from mvela.optimizer.frozen import FrozenParameters
 
 if TYPE_CHECKING:
     from mvela.models.transfer import EarlierRuns
@@ -21,10 +22,11 @@ _MAX_EARLIER = 1000
 class GivenTrials(NamedTuple):
     """The space may have changed since they were made, so only those that fit it are used."""
 
-    warm_start: Sample  # it may be empty
+    warm_start: Sample  # it may be empty, and is in the thawed space
     earlier: "EarlierRuns | None"
     earlier_count: int  # of the caller's own, which come first
     left_out: dict[str, int]  # by reason
+    frozen: FrozenParameters
 
 
 def first_points(layout: Layout, first: Any) -> np.ndarray:
@@ -46,13 +48,14 @@ def given_trials(
     if not isinstance(runs, Sequence):
         raise TypeError(f"earlier must be a list of Samples, got {type(earlier).__name__}.")
     checks.whole_number("The number of earlier runs", len(runs), 0, _MAX_EARLIER)
-    guides = [_fitting(f"earlier[{n}]", run, layout)[1] for n, run in enumerate(runs)]
+    frozen = FrozenParameters(layout)
+    guides = [_fitting(f"earlier[{n}]", run, frozen.thawed)[1] for n, run in enumerate(runs)]
     unused = sum(map(len, runs)) - sum(map(len, guides))
     left_out = {"of earlier runs, outside the space": unused}
 
-    start = Sample.from_trials(layout, [], [], bool(maximize))
+    start = Sample.from_trials(frozen.thawed, [], [], bool(maximize))
     if warm_start is not None:
-        start, guide = _fitting("warm_start", warm_start, layout)
+        start, guide = _fitting("warm_start", warm_start, frozen.thawed)
         if maximize not in (None, start.maximize):
             raise ValueError(
                 f"warm_start has maximize={start.maximize}, but this run has maximize={maximize}."
@@ -66,8 +69,9 @@ def given_trials(
     if guides:
         from mvela.models.transfer import EarlierRuns
 
-        models = EarlierRuns(layout, guides)
-    return GivenTrials(start, models, len(runs), {why: n for why, n in left_out.items() if n})
+        models = EarlierRuns(layout, list(map(frozen.as_searched, guides)))
+    left_out = {why: count for why, count in left_out.items() if count}
+    return GivenTrials(start, models, len(runs), left_out, frozen)
 
 
 def without(trials: Sample, *others: Sample) -> Sample:

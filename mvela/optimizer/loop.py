@@ -123,18 +123,20 @@ class Optimizer:
         if self._given.earlier:
             self._queued.extend((point, "earlier") for point in self._given.earlier.starts())
 
+        thawed = self._given.frozen.thawed
         self._log, logged_start, resumed = None, start.head(0), start.head(0)
         if log is not None:
             source = warm_start and (warm_start.source.name if warm_start.source else "a sample")
-            header = Header(name, self._maximize, described_space(layout), self._objective, metric)
-            self._log = RunLog(Path(log), layout, header._replace(warm_start=source or None))
+            header = Header(name, self._maximize, described_space(thawed), self._objective, metric)
+            self._log = RunLog(Path(log), thawed, header._replace(warm_start=source or None))
             logged_start, resumed = self._log.warm_start, self._log.resumed
             start = without(start, logged_start, resumed)  # the log may have it already
         logged = self._log.trials if self._log else []
 
         facts = {"noisy": self._noisy, "maximize": self._maximize, "earlier": self._given.earlier}
         self._proposer = Proposer(layout, seed, len(logged), facts)
-        for known in (logged_start, start, resumed):
+        self._known_at_start = logged_start, start, resumed
+        for known in map(self._given.frozen.as_searched, self._known_at_start):
             for point, masked, trial in zip(known.points, known.masked, known.trials, strict=True):
                 self._proposer.add_result(Candidate(point, masked, trial.proposer), trial)
         for setup in self._schedule.solvers_to_check():  # before any evaluation is paid for
@@ -234,7 +236,8 @@ class Optimizer:
         """The warm start, then the trials in the order in which they were told."""
         results = self._proposer.results
         points, trials = [c.point for c, _ in results], [trial for _, trial in results]
-        return Sample.from_trials(self._layout, points, trials, self._maximize)
+        searched = Sample.from_trials(self._layout, points, trials, self._maximize)
+        return self._given.frozen.as_evaluated(searched, self._known_at_start)
 
     @property
     def stop_reason(self) -> str | None:
@@ -254,7 +257,8 @@ class Optimizer:
         made = tuple(d for d in self._schedule.decisions if d.evaluations < self._spent)
         history = self.history
         earlier = self._given.earlier
-        weights = [] if earlier is None else earlier.weights(history).tolist()
+        searched = self._given.frozen.as_searched(history)
+        weights = [] if earlier is None else earlier.weights(searched).tolist()
         return Result(
             replace(history, left_out=self._given.left_out),
             made,
