@@ -19,7 +19,7 @@ import pytest
 
 API_PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 # Only these may skip a line of their example, because it needs outside data or a download.
-NEED_OUTSIDE_DATA = {"fetch_yahpo", "yahpo", "yahpo_instances"}
+NEED_OUTSIDE_DATA = {"fetch_yahpo", "yahpo", "yahpo_instances", "yahpo_variant"}
 
 
 def public_objects():

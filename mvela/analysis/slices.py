@@ -28,7 +28,7 @@ def compute_on_slice(
 ) -> Features:
     """Compute features, with the slice through the best trial as the objective of the sets."""
     checks.instance_of("problem", problem, Problem)
-    if problem.maximize != sample.maximize:
+    if problem.goal.maximize[0] != sample.maximize:
         raise ValueError(
             f"problem has maximize={problem.maximize}, but the sample has {sample.maximize}; "
             "pass the problem that the sample is of."
@@ -90,14 +90,16 @@ class _Slice:
         batch = [Trial(number, config, proposer="features") for number, config in configs]
         self.trials.extend(evaluator_of(self.problem).each(batch))
         values = np.array([trial.value for trial in batch])
-        costs = -values if self.problem.maximize else values
+        costs = -values if self.problem.goal.maximize[0] else values
         if (costs > self.worst_cost).any():
             values[is_penalty(np.append(costs, self.known_costs))[: len(costs)]] = np.nan
         return self.scaled(values)
 
     def scaled(self, values: Any) -> Any:
         with np.errstate(over="ignore"):  # the probe takes infinity as a failure
-            return ((-values if self.problem.maximize else values) / 2 - self.lowest) / self.extent
+            return (
+                (-values if self.problem.goal.maximize[0] else values) / 2 - self.lowest
+            ) / self.extent
 
     def is_legal(self, positions: np.ndarray) -> np.ndarray:
         return ~self.layout.is_forbidden(self.layout.mask(self._points_at(positions)))
@@ -113,7 +115,7 @@ class _Slice:
 
     def history(self) -> Sample:
         points = np.vstack(self.points)[: len(self.trials)]
-        return Sample.from_trials(self.layout, points, self.trials, self.problem.maximize)
+        return Sample.from_trials(self.layout, points, self.trials, self.problem.goal.maximize[0])
 
     def report(self) -> dict[str, Any]:
         held = np.where(self.moved, np.nan, self.layout.mask(self.anchor))

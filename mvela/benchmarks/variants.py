@@ -128,6 +128,8 @@ def with_noise(problem: Problem, level: float) -> Problem:
     """
     if not (isinstance(level, int | float) and 0 <= level < np.inf):
         raise ValueError(f"noise must be a number from 0 up, got {level!r}.")
+    if problem.metric or problem.fidelity:
+        raise ValueError("noise needs a problem that returns one number, without a fidelity.")
     costs = sample(problem, _REFERENCE_POINTS, seed=0).costs
     deviation = level * (np.nanmedian(costs) - np.nanmin(costs))
 

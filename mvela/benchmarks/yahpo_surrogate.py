@@ -53,7 +53,7 @@ class YahpoSurrogate:
     ) -> None:
         self._model = data_file(scenario, "model.onnx", data)
         self._encode = Encoder(scenario, data)
-        self._output = metadata(scenario)["y_names"].index(target)
+        self.output = metadata(scenario)["y_names"].index(target)
         self._constants = constants
         try:
             _session(self._model)
@@ -65,5 +65,9 @@ class YahpoSurrogate:
             ) from error
 
     def __call__(self, configs: Sequence[Mapping[str, Any]]) -> np.ndarray:
-        inputs = self._encode([{**config, **self._constants} for config in configs])
-        return _session(self._model).run(None, inputs)[0][:, self._output].astype(float)
+        return self.all_targets(configs)[:, self.output]
+
+    def all_targets(self, configs: Sequence[Mapping[str, Any]]) -> np.ndarray:
+        """A column for each target. A fidelity in a configuration overrides the constant."""
+        inputs = self._encode([{**self._constants, **config} for config in configs])
+        return _session(self._model).run(None, inputs)[0].astype(float)

@@ -29,7 +29,7 @@ def sample(
     Parameters
     ----------
     problem : Problem
-        The space and the objective.
+        The space and the objective. With a fidelity, every point is trained in full.
     n : int, optional
         The number of points, all legal; by default 50 for each parameter that can vary. Where
         the design repeats a configuration, the repeat shares the first one's evaluation.
@@ -75,7 +75,7 @@ def sample(
     trials: list[Trial] = []
 
     def collected() -> Sample:
-        return Sample.from_trials(layout, points[: len(trials)], trials, problem.maximize)
+        return Sample.from_trials(layout, points[: len(trials)], trials, problem.goal.maximize[0])
 
     succeeded, errors = False, []
     try:
@@ -87,7 +87,9 @@ def sample(
             succeeded = succeeded or trials[-1].error is None
             errors.append(trials[-1].error or "")
             # A batch is already paid for, so it is read to its end.
-            if not (succeeded or problem.vectorized) and is_hopeless(errors):
+            if not (succeeded or (problem.vectorized and not problem.fidelity)) and is_hopeless(
+                errors
+            ):
                 break
     except BaseException as error:
         error.history = collected()  # type: ignore[attr-defined]

@@ -12,7 +12,7 @@ import numpy as np
 from mvela.core import checks
 from mvela.core.space import Layout
 from mvela.core.text import without_nan
-from mvela.core.trials import FINISHED, STATES, Trial, end_trial
+from mvela.core.trials import FAILED, FINISHED, STATES, Trial, end_trial
 
 FORMAT_VERSION = 2
 SIGNATURE = b'{"mvela_run_log"'
@@ -29,6 +29,7 @@ class Header(NamedTuple):
     objective: str | None = None  # the function's qualified name
     metric: str | None = None
     code: str | None = None  # a digest of the objective's code when it last gave these values
+    objectives: list[Any] | None = None  # if there are several: each one's name and `maximize`
     constraints: dict[str, Any] | None = None
     fidelity: list[Any] | None = None
     warm_start: str | None = None  # where its trials came from
@@ -68,10 +69,11 @@ def trial_from_dict(row: dict[str, Any], number: int) -> Trial:
     trial.error = trial.error and str(row["error"])
     if (state := row.get("state", FINISHED)) != FINISHED:
         checks.one_of("state", state, STATES)
-        trial.state = state
+        trial.state, trial.error = state, trial.error if state == FAILED else None
     trial.metrics = dict(row.get("metrics", {}))
     trial.feasible, trial.outage = bool(row.get("feasible", True)), bool(row.get("outage"))
     trial.fidelity = _number(row.get("fidelity"))
+    trial.budget_used = checks.positive_number("budget_used", row.get("budget_used", 1.0))
     curve = row.get("intermediate_values", ())
     trial.intermediate_values = tuple((_number(step), _number(value)) for step, value in curve)
     return trial

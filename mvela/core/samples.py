@@ -13,7 +13,7 @@ from mvela.core import checks
 from mvela.core.penalties import is_penalty
 from mvela.core.space import Config, Layout, Number
 from mvela.core.space.encoding import encode_configs
-from mvela.core.trials import UNUSABLE_RESULT, Trial, end_trial
+from mvela.core.trials import FINISHED, INFEASIBLE, PRUNED, UNUSABLE_RESULT, Trial, end_trial
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,7 +87,7 @@ class Sample:
     points : ndarray of shape (n, parameters)
         A code for each parameter. An inactive one has its relaxed code, or NaN if unknown.
     values : ndarray of shape (n,)
-        The objective's own values; NaN marks a failure.
+        The objective's own values; NaN marks a failure, or a trial that breaks a constraint.
     records : tuple of Trial
         The rest of what is known about each trial. Read it through `trials`.
     maximize : bool
@@ -96,6 +96,8 @@ class Sample:
         How many rows of the source were not taken in, by reason.
     source : Source or None
         Where `read_trials` got the trials from.
+    whole : Sample or None
+        If pruned trials were left out, the sample that has them. Read it through `with_pruned`.
 
     Examples
     --------
@@ -115,6 +117,7 @@ class Sample:
     maximize: bool
     left_out: Mapping[str, int] = field(default_factory=dict)
     source: Source | None = None
+    whole: "Sample | None" = None
 
     def __post_init__(self) -> None:
         self.points.flags.writeable = self.values.flags.writeable = False
@@ -191,7 +194,7 @@ class Sample:
         Sample
         """
         matrix = np.array(points, dtype=float).reshape(len(trials), len(layout.names))
-        values = np.array([trial.value for trial in trials], dtype=float)
+        values = np.array([t.value if t.feasible else np.nan for t in trials], dtype=float)
         return cls(layout, matrix, values, tuple(trials), maximize)
 
     def head(self, n: int) -> "Sample":
@@ -225,6 +228,30 @@ class Sample:
         records = tuple(self.records[row] for row in kept)
         return Sample(self.layout, self.points[kept], self.values[kept], records, self.maximize)
 
+    def without_pruned(self) -> "Sample":
+        """Leave out the trials that were cut short, since they have no final value.
+
+        Returns
+        -------
+        Sample
+            It counts them in `left_out`, and `with_pruned` brings them back.
+        """
+        pruned = np.array([trial.state == PRUNED for trial in self.records], dtype=bool)
+        if not pruned.any():
+            return self
+        left_out = {**self.left_out, PRUNED: int(pruned.sum())}
+        return replace(self.take(~pruned), left_out=left_out, whole=self)
+
+    def with_pruned(self) -> "Sample":
+        """Bring back the trials that were cut short, with their learning curves.
+
+        Returns
+        -------
+        Sample
+            All trials in their order. A pruned one has the value NaN, so do not analyse this.
+        """
+        return self if self.whole is None else self.whole
+
     @property
     def space(self) -> ConfigurationSpace:
         """The search space that the trials lie in."""
@@ -251,13 +278,16 @@ class Sample:
         """A copy of each trial's whole record, with its metrics."""
         trials = [record.copy() for record in self.records]
         for trial, point, value in zip(trials, self.masked, self.values.tolist(), strict=True):
-            trial.config, trial.value = self.layout.config(point), value
+            trial.config, trial.value = (
+                self.layout.config(point),
+                value if trial.feasible else trial.value,
+            )
         return trials
 
     @cached_property
     def errors(self) -> tuple[str | None, ...]:
-        """The traceback or the cause of each failure, and None for each success."""
-        return tuple(trial.error for trial in self.records)
+        """The traceback or the cause of each trial that `failed` marks, and None for any other."""
+        return tuple(INFEASIBLE if _is_infeasible(t) else t.error for t in self.records)
 
     @cached_property
     def proposers(self) -> tuple[str, ...]:
@@ -276,7 +306,7 @@ class Sample:
 
     @property
     def failed(self) -> np.ndarray:
-        """Whether each trial failed."""
+        """Whether each trial lacks a usable value: it failed, or it breaks a constraint."""
         return np.isnan(self.values)
 
     @property
@@ -304,8 +334,12 @@ class Sample:
         return len(self.values)
 
     def __repr__(self) -> str:
+        infeasible = sum(map(_is_infeasible, self.records))
+        others = f"{infeasible} infeasible, " if infeasible else ""
+        if pruned := sum(trial.state == PRUNED for trial in self.records):
+            others += f"{pruned} pruned, "
         return (
-            f"Sample({len(self)} trials, {self.failed.sum()} failed, "
+            f"Sample({len(self)} trials, {self.failed.sum() - infeasible - pruned} failed, {others}"
             f"{len(self.layout.names)} parameters, {'maximize' if self.maximize else 'minimize'})"
         )
 
@@ -319,7 +353,8 @@ class Sample:
         -------
         DataFrame
             A column for each parameter; then `value`, `error`, `seconds` and `proposer`; then each
-            metric as `metrics.<name>`. Inactive cells are NaN, and the choice None stays None. If
+            metric as `metrics.<name>`. Where they say something there are also `feasible`, and
+            `state` with `budget_used`. Inactive cells are NaN, and the choice None stays None. If
             a parameter has taken a name, the trial's own column gets the prefix `trial_`.
         """
         import pandas as pd
@@ -332,19 +367,32 @@ class Sample:
             else:
                 cells = [config.get(parameter.name, np.nan) for config in self.configs]
                 columns[parameter.name] = pd.Series(cells, dtype=object)
-        values = {"value": self.values}
+        kept = [trial.feasible for trial in self.records]
+        values = {"value": np.where(kept, self.values, [trial.value for trial in self.records])}
         return with_trial_columns(pd.DataFrame(columns), trial_columns(self.records) | values)
 
 
 def trial_columns(trials: Sequence[Trial]) -> dict[str, Any]:
     """The columns of a table of trials, apart from those of the parameters."""
     metrics = dict.fromkeys(name for trial in trials for name in trial.metrics)
-    return {
+    columns: dict[str, Any] = {
         "value": np.array([trial.value for trial in trials], dtype=float),
         "error": [trial.error or np.nan for trial in trials],
         "seconds": np.array([trial.seconds for trial in trials], dtype=float),
         "proposer": [trial.proposer for trial in trials],
-    } | {f"metrics.{name}": [t.metrics.get(name, np.nan) for t in trials] for name in metrics}
+    }
+    if not all(trial.feasible for trial in trials):
+        columns["feasible"] = [trial.feasible for trial in trials]
+    if any(trial.state == PRUNED for trial in trials):
+        columns["state"] = [trial.state for trial in trials]
+        columns["budget_used"] = [trial.budget_used for trial in trials]
+    for name in metrics:
+        columns[f"metrics.{name}"] = [trial.metrics.get(name, np.nan) for trial in trials]
+    return columns
+
+
+def _is_infeasible(trial: Trial) -> bool:
+    return trial.state == FINISHED and not trial.feasible
 
 
 def with_trial_columns(table: "pd.DataFrame", columns: Mapping[str, Any]) -> "pd.DataFrame":

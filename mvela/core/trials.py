@@ -6,7 +6,7 @@ Worker processes import this and little else, so that they start quickly.
 import math
 import reprlib
 import traceback
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
 from operator import attrgetter
@@ -23,6 +23,7 @@ STATES = (RUNNING, FINISHED, FAILED, PRUNED, INTERRUPTED)
 CHECK = "check"  # the proposer of a repeat that tests whether the objective still works
 # An error that has this text says that the objective's kind of result can never work.
 UNUSABLE_RESULT = "The objective's result cannot be optimised."
+INFEASIBLE = "The trial is infeasible: it breaks a constraint."
 _DEEPEST_METRIC = 16  # of lists and dicts within each other
 
 
@@ -39,7 +40,8 @@ class Trial:
     state : {"running", "finished", "failed", "pruned", "interrupted"}
         A pruned trial was cut short on purpose, and an interrupted one from outside.
     value : float
-        The metric that is optimised, in the objective's own units; NaN unless it has one.
+        The metric that is optimised, in the objective's own units; NaN unless it has one. Of
+        several objectives it is the first. A pruned trial has none.
     metrics : dict
         Every entry of the dict that the objective returned. It is empty for a plain number.
     feasible : bool
@@ -58,6 +60,8 @@ class Trial:
         Whether it failed at a time when every configuration did, so that it says nothing.
     label : str
         What its source calls it, such as "line 9" of a table.
+    budget_used : float
+        The training that it took, in full evaluations. It is 1 unless the problem has a fidelity.
 
     Examples
     --------
@@ -84,6 +88,7 @@ class Trial:
     proposer: str = field(default="records", repr=False)
     outage: bool = field(default=False, repr=False)
     label: str = field(default="", repr=False, compare=False)
+    budget_used: float = field(default=1.0, repr=False)
 
     def copy(self) -> "Trial":
         """Copy the record, so that changing one leaves the other as it is.
@@ -131,6 +136,9 @@ def end_trial(
     except (ValueError, OverflowError):
         value = math.nan
     except Exception:  # each library has its own error for an array that is not one number
+        if isinstance(result, Generator):
+            remedy = "name its steps with fidelity= or --steps"
+            return fail_trial(trial, f"{UNUSABLE_RESULT} It is a generator; {remedy}.")
         shown = f"{type(result).__name__} {reprlib.repr(result)}"
         return fail_trial(trial, f"{UNUSABLE_RESULT} It is the {shown}; return one number.")
     if not math.isfinite(value):
@@ -141,7 +149,7 @@ def end_trial(
 
 def is_set_aside(trial: Trial) -> bool:
     """Such a trial is logged, but it costs no budget and is no part of the history."""
-    return trial.outage or trial.proposer == CHECK
+    return trial.outage or trial.proposer == CHECK or trial.state == INTERRUPTED
 
 
 def fail_trial(trial: Trial, error: str) -> Trial:

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from mvela.core import checks
+from mvela.core.goal import Goal
 from mvela.core.samples import Sample
 from mvela.core.space import Layout
 from mvela.core.space.encoding import encode_configs, points_and_faults
-from mvela.core.trials import Config
+from mvela.core.steps import prune
+from mvela.core.trials import FINISHED, INFEASIBLE, UNUSABLE_RESULT, Config
 from mvela.optimizer.frozen import FrozenParameters
 
 if TYPE_CHECKING:
@@ -72,6 +74,30 @@ def given_trials(
         models = EarlierRuns(layout, list(map(frozen.as_searched, guides)))
     left_out = {why: count for why, count in left_out.items() if count}
     return GivenTrials(start, models, len(runs), left_out, frozen)
+
+
+def judged_by(goal: Goal, warm_start: Sample) -> Sample:
+    """A warm start's trials as this goal sees them. Its bounds or levels may have been others."""
+    needs_metrics = goal.constraints or goal.has_several_objectives
+    if not (needs_metrics or goal.fidelity):
+        return warm_start
+    trials = [trial.copy() for trial in warm_start.trials]
+    for trial in trials:
+        if trial.state != FINISHED and trial.error != INFEASIBLE:
+            continue
+        if goal.fidelity and trial.fidelity < goal.fidelity.highest:
+            trial.intermediate_values = trial.intermediate_values or (
+                (trial.fidelity, trial.value),
+            )
+            prune(trial).error = None
+        elif needs_metrics:
+            goal.end(trial, {goal.metrics[0]: trial.value} | trial.metrics, trial.seconds)
+            if UNUSABLE_RESULT in (trial.error or ""):
+                raise ValueError(
+                    f"warm_start lacks a metric that this run needs, and has only "
+                    f"{list(trial.metrics)}. Pass it as an earlier run instead."
+                )
+    return Sample.from_trials(warm_start.layout, warm_start.points, trials, warm_start.maximize)
 
 
 def without(trials: Sample, *others: Sample) -> Sample:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from mvela.core.failures import error_type
-from mvela.core.trials import CHECK, FINISHED, Trial
+from mvela.core.trials import CHECK, FAILED, FINISHED, Trial
 from mvela.optimizer.identity import quickest_first
 
 _SHORTEST_STREAK = 5  # in the middle of a run; at its end, an outage may have just begun
@@ -52,7 +52,7 @@ class OutageWatch:
         began, self._now = self._started_at.pop(trial.id, self._now), self._now + 1
         is_check = trial.proposer == CHECK
         self._is_checking &= not is_check
-        if trial.state == FINISHED:
+        if trial.state != FAILED:
             # It vouches only for the time before it began: a long trial may outlast the start of
             # an outage.
             for moment in [moment for moment in self._streak if moment <= began]:
@@ -83,7 +83,7 @@ class OutageWatch:
         return (self._settled[error_type(failure.error)] + 1) / (self._settled.total() + 2)
 
     def _settle(self, trial: Trial) -> None:
-        self._settled[None if trial.state == FINISHED else error_type(trial.error)] += 1
+        self._settled[error_type(trial.error) if trial.state == FAILED else None] += 1
         if trial.state == FINISHED:
             self._successes.append(trial)
 

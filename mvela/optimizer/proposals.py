@@ -12,8 +12,9 @@ import numpy as np
 from mvela.core.designs import legal_points
 from mvela.core.space import Layout
 from mvela.core.space.encoding import encode_config
-from mvela.core.trials import FINISHED, Config, Trial, fail_trial
+from mvela.core.trials import Config, Trial, fail_trial
 from mvela.solvers.base import PointSolver
+from mvela.solvers.one_cost import OneCost
 from mvela.solvers.teams import SolverSetup
 
 _TRIES = 16  # forbidden or duplicate proposals in a row, before a random new point stands in
@@ -51,6 +52,8 @@ class Proposer:
         self._solvers: dict[Any, Any] = {}
         self._results_heard: dict[int, int] = {}  # by the id of each solver
         self.results: list[tuple[Candidate, Trial]] = []
+        self._one_cost = OneCost(run_facts["goal"])
+        self._costs: dict[int, float] = {}  # of each of those trials, by the id of its object
         # By masked point: its trial, or None while it runs; and duplicates that wait for that.
         self._known: dict[bytes, Trial | None] = {}
         self._waiting: dict[bytes, list[Candidate]] = defaultdict(list)
@@ -73,6 +76,7 @@ class Proposer:
     def add_result(self, candidate: Candidate, trial: Trial) -> None:
         self._known[candidate.masked.tobytes()] = trial
         self.results.append((candidate, trial))
+        self._costs[id(trial)] = self._one_cost.add(trial)
 
     def start(self, setup: SolverSetup, budget: int | None, purpose: str | None = None) -> Any:
         """Return the solver of a setup, which is made only once."""
@@ -145,9 +149,10 @@ class Proposer:
                 self._tell(duplicate.solver, duplicate.proposal, trial)
 
     def _tell(self, solver: Any, config: Config | None, trial: Trial) -> None:
+        cost = self._costs.get(id(trial), math.inf)  # a forbidden proposal has none
         if hasattr(solver, "tell_trial"):
             solver.tell_trial(trial.copy())
-        elif trial.state == FINISHED:
-            solver.tell(config, -trial.value if self._run_facts["maximize"] else trial.value)
+        elif isinstance(solver, PointSolver):
+            solver.tell(config or {}, cost, trial)
         else:
-            solver.tell(config, math.inf)
+            solver.tell(config, cost)

@@ -11,7 +11,8 @@ from mvela.core import checks
 from mvela.core.problem import Problem, evaluator_of
 from mvela.core.samples import Sample
 from mvela.optimizer.command import Command
-from mvela.optimizer.driver import Callback, DrivenOptimizer, Driver
+from mvela.optimizer.driven import DrivenOptimizer
+from mvela.optimizer.driver import Callback, Driver
 from mvela.optimizer.result import Result
 from mvela.optimizer.workers import check_workers, open_workers
 from mvela.solvers.teams import SolverLike
@@ -27,6 +28,7 @@ def optimize(
     solver: SolverLike = "auto",
     options: Mapping[str, Any] | None = None,
     portfolio: Sequence[SolverLike] | None = None,
+    pruner: str = "auto",
     first: Sequence[Mapping[str, Any]] | None = None,
     warm_start: Sample | None = None,
     earlier: Sequence[Sample] | None = None,
@@ -49,7 +51,8 @@ def optimize(
         The space and the objective.
     budget : int or None
         The number of evaluations, with failed ones, the design and those already in the log.
-        None needs a time limit.
+        With a fidelity it counts full evaluations' worth of training, and is never exceeded. None
+        needs a time limit.
     solver : str or class
         "auto", "gp", "smac", "optuna", "pymoo" or "random"; or your own, as a class or as
         "module:Class" (see `mvela.solvers.Solver`). Solvers joined as in "gp+smac" take turns.
@@ -59,6 +62,8 @@ def optimize(
     portfolio : list of str or class, optional
         The solvers that "auto" may use. One that the selector was not trained on takes turns
         with its choice.
+    pruner : {"auto", "median", "none"}
+        The rule that cuts trials short, if the problem has a fidelity.
     first : list of dict, optional
         Configurations to try before any others, such as a library's defaults. They count towards
         the budget. A parameter that is left out gets the space's default.
@@ -90,8 +95,8 @@ def optimize(
     cluster : str, Dask cluster or Dask client, optional
         Evaluate on its threads instead. A string is the scheduler's address.
     callback : callable, optional
-        Called after each evaluation with the ended trial and its value, which is NaN for a failure.
-        Raising `StopIteration` ends the run.
+        Called after each evaluation with the ended trial and its value, which is NaN for a failed
+        or a pruned one. Raising `StopIteration` ends the run.
 
     Returns
     -------
@@ -134,6 +139,7 @@ def optimize(
         solver=solver,
         options=options,
         portfolio=portfolio,
+        pruner=pruner,
         first=first,
         warm_start=warm_start,
         earlier=earlier,
@@ -149,7 +155,10 @@ def optimize(
             if workers is None and cluster is None and trial_timeout is None:
                 driver.run_here(evaluate)
             else:
-                with open_workers(evaluate, workers or 1, cluster, timeout=trial_timeout) as pool:
+                answer = optimizer.supervise if problem.fidelity else None
+                with open_workers(
+                    evaluate, workers or 1, cluster, timeout=trial_timeout, answer=answer
+                ) as pool:
                     driver.run_on(pool)
             return driver.conclude()
         except KeyboardInterrupt:

@@ -8,6 +8,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from mvela.core.files import written_whole
+from mvela.core.goal import Goal
 from mvela.core.log_format import (
     FORMAT_VERSION,
     Header,
@@ -21,7 +22,7 @@ from mvela.core.samples import Sample
 from mvela.core.space import Choice, Layout
 from mvela.core.space.encoding import encode_configs
 from mvela.core.text import listing
-from mvela.core.trials import Trial, end_trial, is_set_aside
+from mvela.core.trials import Trial, is_set_aside
 from mvela.optimizer.identity import are_different_functions
 
 # The log of each `Optimizer` of this process that a new one may take over, as in a notebook whose
@@ -32,7 +33,7 @@ _may_be_taken_over: "WeakValueDictionary[Path, RunLog]" = WeakValueDictionary()
 class RunLog:
     """Reads what the file has of the same problem. After `begin` it is the file's one writer."""
 
-    def __init__(self, path: Path, layout: Layout, header: Header) -> None:
+    def __init__(self, path: Path, layout: Layout, goal: Goal, header: Header) -> None:
         from filelock import FileLock
 
         self._path = path.resolve()  # the objective may change the folder; a link shares the lock
@@ -42,10 +43,12 @@ class RunLog:
             is_new = not self._stored
             log = LogContent(FORMAT_VERSION, header, [], []) if is_new else parse_log(self._stored)
             _check_same_problem(log, header)
-            if log.header.metric != header.metric:  # the run stopped for want of this metric
-                for trial in filter(lambda trial: trial.metrics, log.trials):
-                    end_trial(trial, trial.metrics, header.metric, trial.seconds)
-                    trial.outage = trial.error is not None
+            if _changed_goal(log.header, header):  # the run stopped for want of a metric
+                highest = goal.fidelity.highest if goal.fidelity else 0
+                for trial in log.trials:
+                    if trial.metrics and not trial.fidelity < highest:
+                        goal.end(trial, trial.metrics, trial.seconds)
+                        trial.outage = trial.error is not None
             as_sample = partial(_as_sample, layout, header.maximize)
             self.warm_start = as_sample(log.warm_start)
             self.resumed = as_sample([trial for trial in log.trials if not is_set_aside(trial)])
@@ -171,6 +174,13 @@ def _choices_by_label(parameter: Choice) -> dict[object, object]:
     return choices
 
 
+def _changed_goal(stored: Header, given: Header) -> str | None:
+    for setting in ("metric", "objectives", "constraints", "fidelity"):
+        if (before := getattr(stored, setting)) != (now := getattr(given, setting)):
+            return f"has {setting}={before!r}, not {now!r}"
+    return None
+
+
 def _check_same_problem(log: LogContent, given: Header) -> None:
     stored = log.header
     if stored.maximize != given.maximize:
@@ -179,8 +189,8 @@ def _check_same_problem(log: LogContent, given: Header) -> None:
         cause = f"is of the problem with name={stored.name!r}, not {given.name!r}"
     elif given.name is None and are_different_functions(stored.objective, given.objective):
         cause = f"is of the function {stored.objective}, not of {given.objective}"
-    elif stored.metric != given.metric and any(trial.error is None for trial in log.trials):
-        cause = f"has metric={stored.metric!r}, not {given.metric!r}"
+    elif (change := _changed_goal(stored, given)) and any(not t.error for t in log.trials):
+        cause = change
     elif stored.space != given.space:
         before = stored.space.get("hyperparameters")
         before = before if isinstance(before, list) else []

@@ -11,14 +11,13 @@ from mvela.core.samples import Sample, Source
 from mvela.core.space import Choice, Layout
 from mvela.core.space.encoding import points_and_faults
 from mvela.core.text import counted, listing
-from mvela.core.trials import FAILED, FINISHED, PRUNED, Trial, fail_trial
+from mvela.core.trials import FAILED, FINISHED, INFEASIBLE, PRUNED, Trial, fail_trial
 from mvela.readers.cells import is_number
 from mvela.readers.inference import INFINITE, SWITCH, infer_space, mark_infinities
 from mvela.readers.runs import Log, Request, argument, check_size, choose, find, is_seed, quoted
 
 REPEATS = "averaged with a run of the same setting"
 UNPLACED = "failed with missing or foreign parameters"
-INFEASIBLE = "The trial is infeasible: it breaks a constraint."
 _SAME_LEVEL = 0.005  # so that a fidelity can be named as it is printed
 
 

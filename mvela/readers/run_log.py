@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mvela.core.log_format import parse_log
-from mvela.core.trials import CHECK, FINISHED, end_trial, is_set_aside
+from mvela.core.trials import CHECK, FINISHED, INTERRUPTED, PRUNED, end_trial, is_set_aside
 from mvela.readers.runs import Log, Request, check_size, choose
 from mvela.readers.serialised import space_from_dict
 
@@ -20,10 +20,14 @@ def log_from_run(path: Path, request: Request) -> Log:
     objective = choose("objective", "objective", asked, metrics)
     for number, trial in enumerate(trials):
         trial.label = f"trial {number}"
-        if objective != optimised and (trial.state == FINISHED or objective in trial.metrics):
-            end_trial(trial, trial.metrics.get(objective), seconds=trial.seconds)
-    maximize = header.maximize if objective == optimised else None
+        if objective != optimised:
+            trial.intermediate_values = ()  # they are of the metric that was optimised
+            is_final = trial.state != PRUNED and not (trial.error and header.fidelity)
+            if trial.state == FINISHED or (is_final and objective in trial.metrics):
+                end_trial(trial, trial.metrics.get(objective), seconds=trial.seconds)
+    maximize = dict(header.objectives or [(optimised, header.maximize)]).get(objective)
     left_out = {"failed during an outage": sum(trial.outage for trial in own)}
     left_out["repeated as a check"] = sum(t.proposer == CHECK and not t.outage for t in own)
+    left_out[INTERRUPTED] = sum(trial.state == INTERRUPTED for trial in own)
     space = space_from_dict(header.space)
     return Log("mvela run log", objective, maximize, trials, space=space, left_out=left_out)

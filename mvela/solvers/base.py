@@ -11,6 +11,7 @@ from ConfigSpace import ConfigurationSpace
 
 from mvela.core.space import Config, Layout
 from mvela.core.space.encoding import encode_config
+from mvela.core.trials import Trial
 
 
 class Solver(Protocol):
@@ -25,7 +26,7 @@ class Solver(Protocol):
     `mvela.Trial` in place of a call to `tell`. One that defines `discard(config)` is called so
     for a proposal that is a duplicate; any other is told the cost that is already known. While
     `can_ask_ahead()` is true, its proposals join one batch for a vectorized objective. And a
-    constructor that names the keywords `maximize` or `noisy` is given the run's.
+    constructor that names the keywords `maximize`, `noisy` or `goal` is given the run's.
 
     Examples
     --------
@@ -62,7 +63,9 @@ class Solver(Protocol):
             The very dict that `ask` returned or, for a trial of another solver or of a warm start,
             the values of its active parameters.
         cost : float
-            Lower is better. Infinity stands for a failure or a forbidden configuration.
+            Lower is better. Infinity stands for a failure, or for a forbidden or infeasible
+            configuration. A pruned trial costs its last value, but no less than the median
+            finished trial. Several objectives are scalarised.
         """
 
 
@@ -88,6 +91,10 @@ class PointSolver:
     def learn(self, point: np.ndarray, cost: float, handle: Any) -> None:
         """Take in a cost. Another proposer's point has no handle, and NaN where it is inactive."""
 
+    def learn_trial(self, point: np.ndarray, trial: Trial, cost: float, handle: Any) -> None:
+        """Take in a whole trial, which must not be changed. By default only its one cost counts."""
+        self.learn(point, cost, handle)
+
     def forget(self, handle: Any) -> None:
         """Drop a proposal that was a duplicate."""
 
@@ -98,9 +105,14 @@ class PointSolver:
         self._open_handles.setdefault(key, deque()).append(proposal.handle)
         return self.layout.config(proposal.point)
 
-    def tell(self, config: Config, cost: float) -> None:
+    def tell(self, config: Config, cost: float, trial: Trial | None = None) -> None:
+        """The loop always passes the `trial`. Another caller may have only a cost."""
         point = encode_config(self.layout, config)
-        self.learn(point, cost, self._close(point, newest=False))
+        handle = self._close(point, newest=False)
+        if trial is None:
+            self.learn(point, cost, handle)
+        else:
+            self.learn_trial(point, trial, cost, handle)
 
     def discard(self, config: Config) -> None:
         self.forget(self._close(encode_config(self.layout, config), newest=True))

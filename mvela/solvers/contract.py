@@ -7,6 +7,7 @@ from typing import Any
 import ConfigSpace as cs
 import numpy as np
 
+from mvela.core.goal import Goal
 from mvela.core.space import Layout
 from mvela.core.space.encoding import encode_config
 from mvela.core.trials import Config, Trial, end_trial
@@ -70,7 +71,9 @@ def check_solver(
 def _proposals(
     setup: SolverSetup, layout: Layout, budget: int | None, others: int, batch: int, fails: Any
 ) -> list[bytes]:
-    solver = setup.start(layout.space, 0, budget, noisy=False, maximize=False, earlier=None)
+    solver = setup.start(
+        layout.space, 0, budget, noisy=False, maximize=False, earlier=None, goal=Goal()
+    )
     foreign = layout.draw(np.random.default_rng(1).random((others, len(layout.names))))
     open_configs: list[Config] = [layout.config(layout.mask(point)) for point in foreign]
     proposed: list[bytes] = []

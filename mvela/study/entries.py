@@ -21,7 +21,7 @@ def read_problems(content: TomlTable, base: Path) -> dict[ProblemSpec, tuple[int
     found: dict[ProblemSpec, tuple[int, ...]] = {}
     for entry in as_list(content.get("suites", [])):
         entry = entry if isinstance(entry, dict) else {"name": entry}
-        entry = settings("a suite", entry, ["name", "scenarios", "take", "seeds"])
+        entry = settings("a suite", entry, ["name", "scenarios", "take", "seeds", "variant"])
         specs = suite(entry.get("name", ""), base)
         if wanted := as_list(entry.get("scenarios", [])):
             for scenario in wanted:
@@ -29,6 +29,7 @@ def read_problems(content: TomlTable, base: Path) -> dict[ProblemSpec, tuple[int
             specs = [spec for spec in specs if spec.scenario in wanted]
         seeds = _seeds(entry["seeds"]) if "seeds" in entry else usual
         for spec in taken(specs, entry.get("take")):
+            spec = spec.variant(entry["variant"]) if "variant" in entry else spec
             found[spec] = tuple(sorted({*seeds, *found[spec]})) if spec in found else seeds
     for entry in as_list(content.get("problems", [])):
         found |= {spec: usual for spec in expand(entry, base) if spec not in found}

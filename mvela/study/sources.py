@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -35,13 +35,22 @@ def _bbob_source(make: Callable[..., Problem]) -> ProblemSource:
     )
 
 
-SOURCES = {
-    "yahpo": ProblemSource(
-        benchmarks.yahpo,
+def _yahpo_source(make: Callable[..., Problem]) -> ProblemSource:
+    return ProblemSource(
+        make,
         lambda given: (given["scenario"], str(given["instance"])),
         "instance",
         lambda given: benchmarks.yahpo_instances(given.get("scenario", ""), data=given.get("data")),
-    ),
+    )
+
+
+def _real_source(make: Callable[..., Problem]) -> ProblemSource:
+    return ProblemSource(make, lambda given: (given["learner"], given["dataset"]))
+
+
+SOURCES = {
+    "yahpo": _yahpo_source(benchmarks.yahpo),
+    "yahpo_variant": _yahpo_source(benchmarks.yahpo_variant),
     "hpo_table": ProblemSource(
         benchmarks.hpo_table,
         lambda given: (given["table"], given["dataset"]),
@@ -52,9 +61,8 @@ SOURCES = {
     "bbob_mixint": _bbob_source(benchmarks.bbob_mixint),
     "bbob_categorical": _bbob_source(benchmarks.bbob_categorical),
     "bbob_conditional": _bbob_source(benchmarks.bbob_conditional),
-    "real_task": ProblemSource(
-        benchmarks.real_task, lambda given: (given["learner"], given["dataset"])
-    ),
+    "real_task": _real_source(benchmarks.real_task),
+    "real_variant": _real_source(benchmarks.real_variant),
     "sklearn_task": ProblemSource(
         benchmarks.sklearn_task,
         lambda given: (f"sklearn_{given['learner']}", given["dataset"]),
@@ -62,6 +70,9 @@ SOURCES = {
         lambda given: list(sklearn_tasks.LEARNERS),
     ),
 }
+
+
+_VARIANT_SOURCES = {"yahpo": "yahpo_variant", "real_task": "real_variant"}
 
 
 def find_source(name: str, folder: str) -> ProblemSource:
@@ -104,6 +115,14 @@ class ProblemSpec:
     @property
     def is_benchmark(self) -> bool:
         return self.source in SOURCES
+
+    def variant(self, kind: str) -> "ProblemSpec":
+        """The same benchmark with a fidelity, a constraint or two objectives."""
+        checks.one_of("variant", kind, ("fidelity", "rows", "constraint", "front"))
+        checks.one_of("source for a variant,", self.source, _VARIANT_SOURCES)
+        source, arguments = _VARIANT_SOURCES[self.source], self.arguments | {"kind": kind}
+        spec = ProblemSpec.of(source, arguments, self.folder)
+        return replace(spec, scenario=self.scenario, dataset=self.dataset)
 
     def build(self) -> Problem:
         try:

@@ -9,6 +9,8 @@ import cloudpickle
 
 POLL_SECONDS = 0.5
 
+Answer = Callable[..., Any]  # a function of the parent that a worker may call
+
 
 class Lost(NamedTuple):
     """Stands for the result of a call that ran out of time, or whose worker died."""
@@ -40,6 +42,17 @@ class Workers(Protocol):
         """Stop the calls that are under way."""
 
 
+def result_of(
+    workers: Workers, argument: Any, is_cancelled: Callable[[], bool] = lambda: False
+) -> Any:
+    """Make one call on idle workers, and wait for its result."""
+    workers.submit(argument, None)
+    while not (finished := workers.next_result(wait=True)):
+        if is_cancelled():
+            return Lost("The run has ended.")
+    return finished[1]
+
+
 class Packed:
     """Opened only within a call, so that a missing module is that call's error, not a crash.
 
@@ -62,6 +75,11 @@ class Raised(NamedTuple):
     """Carries an exception back, even a `SystemExit`, which would otherwise end the worker."""
 
     error: BaseException
+
+
+def packed_call(function: Packed, argument: Packed, ask: Answer | None) -> Packed:
+    further = [ask] if ask else []
+    return packed_result(lambda: function.content()(argument.content(), *further))
 
 
 def packed_result(call: Callable[[], Any]) -> Packed:

@@ -11,7 +11,14 @@ from multiprocessing import Pipe, connection
 from typing import Any
 
 from mvela.core.signals import ENDING_SIGNALS
-from mvela.optimizer.workers.calls import POLL_SECONDS, Lost, Packed, packed_result, unpacked_result
+from mvela.optimizer.workers.calls import (
+    POLL_SECONDS,
+    Answer,
+    Lost,
+    Packed,
+    packed_call,
+    unpacked_result,
+)
 
 _STARTING_SECONDS = 300  # a new worker's imports do not count towards its first call's time
 _EXITING_SECONDS = 2  # for an idle worker's own clean-up, such as that of an experiment tracker
@@ -22,11 +29,17 @@ class LocalWorkers:
     """Each worker makes one call at a time, so a crash or a time-out costs only that call."""
 
     def __init__(
-        self, function: Packed, count: int | None, threads: int | None, timeout: float | None
+        self,
+        function: Packed,
+        count: int | None,
+        threads: int | None,
+        timeout: float | None,
+        answer: Answer | None = None,
     ) -> None:
         from joblib import cpu_count
 
         self._function, self._count, self._timeout = function, count or cpu_count(), timeout
+        self._answer = answer
         if self._count > 1 or threads:
             limit = str(threads or max(cpu_count() // self._count, 1))
             self._environment = dict.fromkeys(_THREAD_LIMITS, limit)
@@ -45,7 +58,11 @@ class LocalWorkers:
     def submit(self, argument: Any, tag: Any) -> None:
         while self._idle and not self._idle[-1].process.is_alive():
             self._idle.pop().kill()
-        worker = self._idle.pop() if self._idle else _Worker(self._function, self._environment)
+        worker = (
+            self._idle.pop()
+            if self._idle
+            else _Worker(self._function, self._environment, self._answer)
+        )
         self._tags[worker] = tag
         worker.begin(Packed(argument), self._timeout or math.inf)
 
@@ -79,17 +96,21 @@ class LocalWorkers:
 class _Worker:
     """One process, as its parent sees it."""
 
-    def __init__(self, function: Packed, environment: dict[str, str]) -> None:
+    def __init__(
+        self, function: Packed, environment: dict[str, str], answer: Answer | None
+    ) -> None:
         from joblib.externals.loky.backend import get_context
 
         self.pipe, other_end = Pipe()
         # Unlike multiprocessing's, loky's processes do not run the user's script again.
         self.process = get_context("loky").Process(
-            target=_serve, args=(other_end, function, os.getpid()), env=environment
+            target=_serve,
+            args=(other_end, function, os.getpid(), answer is not None),
+            env=environment,
         )
         self.process.start()
         other_end.close()
-        self._is_starting = True
+        self._is_starting, self._answer = True, answer
 
     def begin(self, argument: Packed, timeout: float) -> None:
         self._timeout, self._began = timeout, time.monotonic()
@@ -102,15 +123,21 @@ class _Worker:
 
     def result(self) -> Packed | Lost | None:
         """The result of its call, or None while that is under way."""
-        is_alive = self.process.is_alive()
+        is_alive, question = self.process.is_alive(), None
         try:
-            while self.pipe.poll():
-                if (message := self.pipe.recv()) is not None:
+            while question is None and self.pipe.poll():
+                if isinstance(message := self.pipe.recv(), Packed):
                     return message
-                self._is_starting, self._began = False, time.monotonic()
+                if message is None:
+                    self._is_starting, self._began = False, time.monotonic()
+                question = message
         except (EOFError, OSError):
             self.process.join(POLL_SECONDS)
             is_alive = False
+        if question and self._answer:
+            reply = self._answer(*question)
+            with suppress(OSError):  # the next look will say how it died
+                self.pipe.send(reply)
         if is_alive and time.monotonic() < self.deadline:
             return None
         seconds = time.monotonic() - self._began
@@ -139,8 +166,16 @@ class _Worker:
         self.pipe.close()
 
 
-def _serve(pipe: Any, function: Packed, parent: int) -> None:
-    """In a worker: say None once the function is loaded, then answer each argument."""
+def _serve(pipe: Any, function: Packed, parent: int, may_ask: bool) -> None:
+    """In a worker: say None once the function is loaded, then send a result for each argument.
+
+    During a call it may send a tuple, which is a question, and wait for the answer.
+    """
+
+    def ask(*question: Any) -> Any:
+        pipe.send(question)
+        return pipe.recv()
+
     if os.name == "posix":
         _tie_to_parent(parent)
     else:
@@ -150,7 +185,7 @@ def _serve(pipe: Any, function: Packed, parent: int) -> None:
     with suppress(EOFError, OSError):
         pipe.send(None)
         while argument := pipe.recv():
-            result = packed_result(lambda: function.content()(argument.content()))
+            result = packed_call(function, argument, ask if may_ask else None)
             with suppress(OSError, ValueError):
                 sys.stdout.flush()
             pipe.send(result)
