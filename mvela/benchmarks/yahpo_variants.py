@@ -15,20 +15,20 @@ from mvela.core.designs import sample
 from mvela.core.problem import Problem
 from mvela.core.space import Config
 
-_DESIGN_POINTS, _FEASIBLE_SHARE = 256, 0.25
-_SMALLEST_EXPENSE = 1e-4  # a surrogate can predict 0 or less, which has no logarithm
+_DESIGN_POINTS = 256
 
 
-class _Family(NamedTuple):
+class _Extras(NamedTuple):
     fidelity: tuple[str, float, float]
     expense: str  # a target that conflicts with the quality of the model
+    feasible_share: float = 0.25
 
 
-_FAMILIES = {
-    "lcbench": _Family(("epoch", 1, 52), "time"),
-    "nb301": _Family(("epoch", 1, 98), "runtime"),
-    "rbv2": _Family(("trainsize", 1 / 27, 1.0), "memory"),
-    "iaml": _Family(("trainsize", 1 / 27, 1.0), "rammodel"),
+_EXTRAS = {
+    "lcbench": _Extras(("epoch", 1, 52), "time"),
+    "nb301": _Extras(("epoch", 1, 98), "runtime"),
+    "rbv2": _Extras(("trainsize", 1 / 27, 1.0), "timetrain"),
+    "iaml": _Extras(("trainsize", 1 / 27, 1.0), "nf", 0.5),
 }
 
 
@@ -36,7 +36,7 @@ def yahpo_variant(scenario: str, instance: str | int, kind: str, *, data: Folder
     """Return a problem of YAHPO Gym with a fidelity, a constraint or two objectives.
 
     The first objective is the scenario's usual target. The expense that conflicts with it is the
-    training time for lcbench and nb301, and the memory for the other scenarios. This needs the
+    training time, or for the iaml scenarios the number of features that are used. This needs the
     extra `benchmarks`, and the data that `fetch_yahpo` downloads.
 
     Parameters
@@ -48,8 +48,8 @@ def yahpo_variant(scenario: str, instance: str | int, kind: str, *, data: Folder
     kind : {"fidelity", "constraint", "front"}
         With "fidelity", lcbench and nb301 yield after each epoch, and the other scenarios are
         called with a share of the training rows, from 1/27. "constraint" bounds the "expense" so
-        that a quarter of a fixed design of 256 points is feasible. "front" has its logarithm,
-        "log_expense", as a second objective.
+        that a quarter of a fixed design of 256 points is feasible, or for iaml a half. "front" has
+        "log_expense", the logarithm of 1 plus the expense, as a second objective.
     data : path, optional
         The folder of the data. By default it is the one that `$MVELA_YAHPO_DATA` names, or else
         one in the user's data directory, which `mvela data fetch` fills.
@@ -64,22 +64,22 @@ def yahpo_variant(scenario: str, instance: str | int, kind: str, *, data: Folder
     ('epoch', 1, 52)
     """
     checks.one_of("kind", kind, ("fidelity", "constraint", "front"))
-    plain, family = yahpo(scenario, instance, data=data), _FAMILIES[scenario.partition("_")[0]]
+    plain, extras = yahpo(scenario, instance, data=data), _EXTRAS[scenario.partition("_")[0]]
     plain, target = replace(plain, name=f"{plain.name}/{kind}"), str(plain.name).split("/")[-1]
-    if kind == "fidelity" and family.fidelity[0] == "epoch":
+    if kind == "fidelity" and extras.fidelity[0] == "epoch":
         curve = partial(_learning_curve, plain.objective)
-        return replace(plain, objective=curve, vectorized=False, fidelity=family.fidelity)
+        return replace(plain, objective=curve, vectorized=False, fidelity=extras.fidelity)
     if kind == "fidelity":
-        return replace(plain, fidelity=family.fidelity)
+        return replace(plain, fidelity=extras.fidelity)
 
-    column = metadata(scenario)["y_names"].index(family.expense)
+    column = metadata(scenario)["y_names"].index(extras.expense)
     both = replace(plain, objective=partial(_with_expense, plain.objective, target, column))
     if kind == "front":
         return replace(
             both, metric=[target, "log_expense"], maximize=[plain.goal.maximize[0], False]
         )
     expenses = sample(replace(both, metric="expense"), _DESIGN_POINTS, seed=0).values
-    bound = float(np.nanquantile(expenses, _FEASIBLE_SHARE))
+    bound = float(np.nanquantile(expenses, extras.feasible_share))
     return replace(both, metric=target, constraints={"expense": (None, bound)})
 
 
@@ -92,9 +92,9 @@ def _with_expense(
     surrogate: YahpoSurrogate, target: str, column: int, configs: Sequence[Config]
 ) -> dict[str, np.ndarray]:
     targets = surrogate.all_targets(configs)
-    expense = np.maximum(targets[:, column], _SMALLEST_EXPENSE)
+    expense = np.maximum(targets[:, column], 0)  # a surrogate can predict less
     return {
         target: targets[:, surrogate.output],
         "expense": expense,
-        "log_expense": np.log10(expense),
+        "log_expense": np.log1p(expense),
     }

@@ -126,6 +126,11 @@ class Goal:
         return len(self.metrics) > 1
 
     @property
+    def other_objectives(self) -> tuple[str, ...]:
+        """The names of the objectives after the first."""
+        return tuple(map(str, self.metrics[1:]))
+
+    @property
     def signs(self) -> np.ndarray:
         """For each objective, the factor that turns its value into a cost: 1 or -1."""
         return np.where(self.maximize, -1.0, 1.0)
@@ -144,7 +149,7 @@ class Goal:
         """
         if trial.state != FINISHED:
             return np.full(len(self.metrics), math.nan)
-        return self.signs * [trial.value, *(_entry(trial, name) for name in self.metrics[1:])]
+        return self.signs * [trial.value, *(_entry(trial, name) for name in self.other_objectives)]
 
     def violations(self, trial: Trial) -> np.ndarray:
         """Say how far a trial lies outside each constraint, as a share of the bound's size.
@@ -182,7 +187,7 @@ class Goal:
             The same one. It has failed unless each metric of the goal is a finite number.
         """
         end_trial(trial, self.named(result), self.metrics[0], seconds)
-        others = [*self.metrics[1:], *(constraint.metric for constraint in self.constraints)]
+        others = [*self.other_objectives, *(constraint.metric for constraint in self.constraints)]
         if trial.state != FINISHED or not others:
             return trial
         if not trial.metrics:
@@ -242,10 +247,10 @@ class Goal:
         }
 
 
-def _entry(trial: Trial, name: str | None) -> float:
+def _entry(trial: Trial, name: str) -> float:
     """A metric as a finite number, or else NaN."""
     try:
-        number = float(trial.metrics[str(name)])
+        number = float(trial.metrics[name])
     except (KeyError, TypeError, ValueError, OverflowError):
         return math.nan
     return number if math.isfinite(number) else math.nan

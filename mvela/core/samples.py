@@ -98,6 +98,8 @@ class Sample:
         Where `read_trials` got the trials from.
     whole : Sample or None
         If pruned trials were left out, the sample that has them. Read it through `with_pruned`.
+    other_objectives : tuple of str
+        The metrics that its run traded off against the value, if it had several objectives.
 
     Examples
     --------
@@ -118,6 +120,7 @@ class Sample:
     left_out: Mapping[str, int] = field(default_factory=dict)
     source: Source | None = None
     whole: "Sample | None" = None
+    other_objectives: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         self.points.flags.writeable = self.values.flags.writeable = False
@@ -226,7 +229,8 @@ class Sample:
         """
         kept = np.arange(len(self))[rows]
         records = tuple(self.records[row] for row in kept)
-        return Sample(self.layout, self.points[kept], self.values[kept], records, self.maximize)
+        arrays = self.layout, self.points[kept], self.values[kept]
+        return Sample(*arrays, records, self.maximize, other_objectives=self.other_objectives)
 
     def without_pruned(self) -> "Sample":
         """Leave out the trials that were cut short, since they have no final value.

@@ -243,14 +243,14 @@ class Optimizer:
         --------
         >>> from ConfigSpace import ConfigurationSpace
         >>> space = ConfigurationSpace({"x": (0.0, 1.0)})
-        >>> optimizer = Optimizer(space, 10, fidelity=("epochs", 1, 9), solver="random", seed=0)
+        >>> optimizer = Optimizer(space, 30, fidelity=("epochs", 1, 9), solver="random", seed=0)
         >>> while trial := optimizer.ask():
         ...     for epoch in range(1, 10):
         ...         if not optimizer.report(trial, trial.config["x"] + 1 / epoch):
         ...             break
         ...     optimizer.tell(trial)
         >>> result = optimizer.result()
-        >>> len(result.trials) > 10, result.budget_used <= 10, result.best_trial.fidelity
+        >>> len(result.trials) > 30, result.budget_used <= 30, result.best_trial.fidelity
         (True, True, 9.0)
         """
         so_far, highest = self._reports_of(trial).trial, self._highest_level()
@@ -353,6 +353,7 @@ class Optimizer:
         results = self._proposer.results
         points, trials = [c.point for c, _ in results], [trial for _, trial in results]
         searched = Sample.from_trials(self._layout, points, trials, self._maximize)
+        searched = replace(searched, other_objectives=self._goal.other_objectives)
         return self._given.frozen.as_evaluated(searched, self._known_at_start).without_pruned()
 
     @property

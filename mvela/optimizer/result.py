@@ -218,7 +218,9 @@ class Result:
             replace(trial, value=sign * self.goal.costs(trial)[column], intermediate_values=())
             for trial in history.records
         ]
-        return Sample.from_trials(history.layout, history.points, trials, maximize)
+        sample = Sample.from_trials(history.layout, history.points, trials, maximize)
+        others = tuple(str(name) for name in self.goal.metrics if name != metric)
+        return replace(sample, other_objectives=others)
 
     def features(self, **options: Any) -> "dict[str, Features]":
         """Compute the landscape features of each objective, from the feasible, finished trials.

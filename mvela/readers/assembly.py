@@ -76,7 +76,9 @@ def assemble(
         tuple(log.unmarked),
         log.evidence,
     )
-    return replace(sample, left_out=dict(+left_out), source=source)
+    return replace(
+        sample, left_out=dict(+left_out), source=source, other_objectives=log.other_objectives
+    )
 
 
 def _averaged(repeats: list[Trial]) -> Trial:

@@ -30,4 +30,6 @@ def log_from_run(path: Path, request: Request) -> Log:
     left_out["repeated as a check"] = sum(t.proposer == CHECK and not t.outage for t in own)
     left_out[INTERRUPTED] = sum(trial.state == INTERRUPTED for trial in own)
     space = space_from_dict(header.space)
-    return Log("mvela run log", objective, maximize, trials, space=space, left_out=left_out)
+    log = Log("mvela run log", objective, maximize, trials, space=space, left_out=left_out)
+    log.other_objectives = tuple(name for name, _ in header.objectives or () if name != objective)
+    return log

@@ -62,6 +62,7 @@ class Log:
     unmarked: list[str] = field(default_factory=list)
     evidence: dict[str, tuple[str, ...]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    other_objectives: tuple[str, ...] = ()
 
 
 def state_of(word: Any) -> str | None:

@@ -66,6 +66,8 @@ def test_the_front_is_the_feasible_trials_that_none_dominates(tmp_path):
     area = sum((a + 1) * width for (a, _), width in zip(front, -np.diff(sizes), strict=True))
     assert result.hypervolume({"size": 10, "accuracy": -1}) == pytest.approx(area)
     assert not mvela.read_trials(tmp_path / "log", objective="size").maximize
+    for sample in (result.history.head(3), mvela.read_trials(tmp_path / "log")):
+        assert sample.other_objectives == ("size",)
 
 
 def test_each_objective_has_its_own_features():

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from mvela.core import checks
-from mvela.optimizer.workers.calls import Answer, Lost, Packed, Workers, result_of
+from mvela.optimizer.workers.calls import Lost, Packed, Responder, Workers, result_of
 from mvela.optimizer.workers.cluster import DaskWorkers
 from mvela.optimizer.workers.local import LocalWorkers
 
@@ -29,7 +29,7 @@ def open_workers(
     *,
     threads: int | None = None,
     timeout: float | None = None,
-    answer: Answer | None = None,
+    answer: Responder | None = None,
 ) -> Iterator[Workers]:
     """`cluster` is a scheduler's address, a Dask cluster or client, or None for local processes.
 

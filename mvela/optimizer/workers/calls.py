@@ -9,7 +9,7 @@ import cloudpickle
 
 POLL_SECONDS = 0.5
 
-Answer = Callable[..., Any]  # a function of the parent that a worker may call
+Responder = Callable[..., Any]  # a function of the parent that a worker may call
 
 
 class Lost(NamedTuple):
@@ -77,7 +77,7 @@ class Raised(NamedTuple):
     error: BaseException
 
 
-def packed_call(function: Packed, argument: Packed, ask: Answer | None) -> Packed:
+def packed_call(function: Packed, argument: Packed, ask: Responder | None) -> Packed:
     further = [ask] if ask else []
     return packed_result(lambda: function.content()(argument.content(), *further))
 

@@ -12,9 +12,9 @@ import cloudpickle
 
 from mvela.optimizer.workers.calls import (
     POLL_SECONDS,
-    Answer,
     Lost,
     Packed,
+    Responder,
     packed_call,
     packed_result,
     result_of,
@@ -33,7 +33,7 @@ class DaskWorkers:
     """
 
     def __init__(
-        self, function: Packed, client: Any, timeout: float | None, answer: Answer | None = None
+        self, function: Packed, client: Any, timeout: float | None, answer: Responder | None = None
     ) -> None:
         self._client, self._timeout, self._answer = client, timeout, answer
         self._function = client.submit(_unchanged, function, pure=False)  # sent to each only once

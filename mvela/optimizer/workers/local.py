@@ -13,9 +13,9 @@ from typing import Any
 from mvela.core.signals import ENDING_SIGNALS
 from mvela.optimizer.workers.calls import (
     POLL_SECONDS,
-    Answer,
     Lost,
     Packed,
+    Responder,
     packed_call,
     unpacked_result,
 )
@@ -34,7 +34,7 @@ class LocalWorkers:
         count: int | None,
         threads: int | None,
         timeout: float | None,
-        answer: Answer | None = None,
+        answer: Responder | None = None,
     ) -> None:
         from joblib import cpu_count
 
@@ -97,7 +97,7 @@ class _Worker:
     """One process, as its parent sees it."""
 
     def __init__(
-        self, function: Packed, environment: dict[str, str], answer: Answer | None
+        self, function: Packed, environment: dict[str, str], answer: Responder | None
     ) -> None:
         from joblib.externals.loky.backend import get_context
 
