@@ -9,6 +9,7 @@ from mvela import features
 from mvela.analysis.evidence import Measure
 from mvela.analysis.preprocessing import preprocess
 from mvela.analysis.rank_forest import RankForest, successes
+from mvela.analysis.space_advice import SpaceAdvice, advise_on_space
 from mvela.core.samples import Sample
 
 MIN_TRIALS = 20
@@ -43,6 +44,10 @@ class Survey:
     @cached_property
     def forest(self) -> RankForest:
         return RankForest(self.sample, self.seed)
+
+    @cached_property
+    def space_advice(self) -> SpaceAdvice:
+        return advise_on_space(self.sample, self.seed)
 
     @cached_property
     def subsample(self) -> Sample:

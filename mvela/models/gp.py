@@ -23,6 +23,7 @@ Learning, chapters 2 and 5.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ from scipy.linalg import lapack
 # The centre and the width of the normal prior on the logarithm of each kernel parameter.
 _LENGTH_PRIOR, _SIGNAL_PRIOR, _NOISE_PRIOR = (math.log(0.5), 1.0), (0.0, 1.0), (-6.0, 2.0)
 _ITERATIONS = 15
+_WAVES = 192  # in a random function
 _BOUNDS = (-4.0, 4.0), (-3.0, 5.0), (-13.0, 1.0)  # of the logs of lengths, signal and noise
 
 
@@ -103,6 +105,36 @@ class GaussianProcess:
         The kernel parameters and the constant mean stay those of all points.
         """
         return self._y - self._weights / np.einsum("ij,ij->j", self._whitener, self._whitener)
+
+    def draw_functions(
+        self, count: int, rng: np.random.Generator
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """Draw functions from the posterior. The result evaluates them, shape (rows, count).
+
+        A draw g of the prior is a sum of random cosine waves, whose frequencies follow the spectrum
+        of the Matérn kernel, which is Student's t with 5 degrees of freedom. With e for a draw of
+        the noise, mean + g(x) + c . K^-1 (y - mean - g(X) - e) is then a draw of the posterior
+        (Wilson et al. 2020).
+        """
+        frequencies = rng.standard_normal((len(self._scales), _WAVES))
+        frequencies /= np.sqrt(rng.chisquare(5, _WAVES) / 5)
+        phases = rng.uniform(0, 2 * np.pi, _WAVES)
+        heights = rng.normal(0, math.sqrt(2 * self.kernel.signal / _WAVES), (_WAVES, count))
+        effects = rng.standard_normal((self._basis.shape[1], count))
+
+        def prior(scaled: np.ndarray, basis: np.ndarray) -> np.ndarray:
+            angles = (scaled @ frequencies + phases).astype(np.float32)  # for a quicker cosine
+            return np.cos(angles) @ heights + basis @ effects
+
+        errors = rng.normal(0, math.sqrt(self.kernel.noise), (len(self._X), count))
+        whitened = self._whitener @ (prior(self._X, self._basis) + errors)
+        weights = self._weights[:, None] - self._whitener.T @ whitened
+
+        def functions(X: np.ndarray) -> np.ndarray:
+            basis = _additive_basis(X, len(self.kernel.lengths), self._additive)
+            return self.mean + prior(X * self._scales, basis) + self._covariance(X)[0] @ weights
+
+        return functions
 
     def _covariance(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return k between each row and each training point, and between each row and itself."""

@@ -85,3 +85,12 @@ def test_warping_keeps_the_order_and_ignores_units_and_the_size_of_a_plateau():
     gaps = np.diff(np.sort(warped(costs)))
     with_plateau = np.diff(np.unique(warped(np.r_[costs, [5.0] * 50])))
     assert with_plateau / with_plateau[0] == pytest.approx(gaps / gaps[0])
+
+
+def test_drawn_functions_have_the_mean_and_the_deviation_of_the_posterior():
+    model = GaussianProcess(X, Y, GROUPS, PARAMETERS, additive=0.7)
+    new, rng = 2 * np.random.default_rng(1).random((9, 3)), np.random.default_rng(2)
+    draws = np.hstack([model.draw_functions(100, rng)(new) for _ in range(40)])
+    mean, deviation = model.predict(new)
+    assert draws.mean(axis=1) == pytest.approx(mean, abs=0.08)
+    assert draws.std(axis=1) == pytest.approx(deviation, rel=0.08)
