@@ -247,6 +247,9 @@ class Goal:
         }
 
 
+PLAIN_GOAL = Goal()  # to minimise one number
+
+
 def _entry(trial: Trial, name: str) -> float:
     """A metric as a finite number, or else NaN."""
     try:

@@ -12,6 +12,13 @@ _SCALING_TRIALS = 10  # the objectives' scales are fixed after so many, so that 
 _SUM_WEIGHT = 0.05  # it breaks ties of the worst objective in favour of the other objectives
 
 
+def total_violation(goal: Goal, trial: Trial) -> float:
+    """0 for a feasible trial, and infinity for one that has no costs to go with it."""
+    if not (trial.state == FINISHED or (trial.state == PRUNED and not goal.has_several_objectives)):
+        return math.inf
+    return float(np.nansum(goal.violations(trial).clip(0)))
+
+
 class OneCost:
     """Lower is better. A trial's cost rests on the trials before it, and never changes.
 

@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
+from pymoo.algorithms.soo.nonconvex.ga import FitnessSurvival
 from pymoo.core import variable
 from pymoo.core.duplicate import HashDuplicateElimination
 from pymoo.core.individual import Individual
@@ -11,14 +12,20 @@ from pymoo.core.mixed import MixedVariableGA, MixedVariableMating
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
+from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
 
 from mvela.core import checks
+from mvela.core.goal import PLAIN_GOAL, Goal
 from mvela.core.space import Choice, Number, Parameter
+from mvela.core.trials import FINISHED, Trial
 from mvela.solvers.base import PointSolver, Proposal
+from mvela.solvers.one_cost import total_violation
 
 
 class PymooSolver(PointSolver):
     """Hands out a generation one point at a time, and breeds the next from all that was told.
+
+    Feasible points survive before infeasible ones. Several objectives get NSGA-II's survival.
 
     Parameters
     ----------
@@ -34,6 +41,7 @@ class PymooSolver(PointSolver):
         *,
         seed: int,
         budget: int | None,
+        goal: Goal = PLAIN_GOAL,
         pop_size: int = 50,
         n_offsprings: int | None = None,
     ) -> None:
@@ -44,8 +52,17 @@ class PymooSolver(PointSolver):
         variables = {parameter.name: variable_of(parameter) for parameter in self.layout.parameters}
         # By default pymoo finds duplicates by comparing all pairs, which takes half of its time.
         mating = MixedVariableMating(eliminate_duplicates=HashDuplicateElimination(_hashable))
-        self._algorithm = MixedVariableGA(pop_size, n_offsprings, mating=mating)
-        self._algorithm.setup(Problem(vars=variables), seed=seed, termination=NoTermination())
+        survival = RankAndCrowding() if goal.has_several_objectives else FitnessSurvival()
+        self._algorithm = MixedVariableGA(pop_size, n_offsprings, mating=mating, survival=survival)
+        # With several objectives, a failure is told as a broken constraint.
+        self._goal, self._is_constrained = (
+            goal,
+            bool(goal.constraints) or goal.has_several_objectives,
+        )
+        problem = Problem(
+            vars=variables, n_obj=len(goal.metrics), n_ieq_constr=int(self._is_constrained)
+        )
+        self._algorithm.setup(problem, seed=seed, termination=NoTermination())
         self._unasked: deque[Individual] = deque()
         self._told: list[Individual] = []
         self._started = self._exhausted = False
@@ -70,6 +87,16 @@ class PymooSolver(PointSolver):
         handle.F = np.array([cost])
         self._told.append(handle)
 
+    def learn_trial(
+        self, point: np.ndarray, trial: Trial, cost: float, handle: Individual | None
+    ) -> None:
+        self.learn(point, cost, handle)
+        if self._is_constrained:
+            individual, goal = self._told[-1], self._goal
+            individual.G = np.array([total_violation(goal, trial)])
+            is_final = trial.state == FINISHED
+            individual.F = goal.costs(trial) if is_final else np.full(len(goal.metrics), cost)
+
     def _next_generation(self) -> list[Individual]:
         algorithm, size = self._algorithm, self._algorithm.pop_size
         if not self._started:
@@ -78,9 +105,11 @@ class PymooSolver(PointSolver):
             if newcomers := list(algorithm.ask())[len(self._told) :]:
                 return newcomers
         if self._told:
-            if len(self._told) > size:
-                self._told = sorted(self._told, key=lambda individual: individual.F[0])[:size]
-            algorithm.tell(infills=Population.create(*self._told))
+            told = Population.create(*self._told)
+            if len(told) > size:
+                survive = algorithm.survival.do
+                told = survive(algorithm.problem, told, n_survive=size, random_state=self._rng)
+            algorithm.tell(infills=told)
             self._told = []
         offspring = algorithm.ask()
         return [] if offspring is None else list(offspring)

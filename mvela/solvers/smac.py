@@ -10,26 +10,35 @@ from typing import Any
 
 import numpy as np
 from ConfigSpace import Configuration, ConfigurationSpace
+from smac import Scenario
 from smac.acquisition.function import EI
 from smac.model.random_forest import RandomForest
+from smac.multi_objective import ParEGO
 from smac.random_design import ProbabilityRandomDesign
 
 from mvela.core import checks
 from mvela.core.designs import legal_points
+from mvela.core.goal import PLAIN_GOAL, Goal
 from mvela.core.penalties import penalties_as_failures
 from mvela.core.space.cube import Cube
+from mvela.core.trials import FINISHED, Trial
 from mvela.solvers.acquisition import Score, Search
 from mvela.solvers.base import PointSolver, Proposal
+from mvela.solvers.one_cost import total_violation
 
 _DEFAULT_BUDGET = 100  # SMAC's own; it only sizes the initial design
 _LEADERS = 10  # the best trials, from which the search starts
 _INACTIVE = -1.0  # below every position, so that one split sets an inactive parameter apart
 _NOISY_LEAF = 3  # trials that a leaf averages under noise
+_INFEASIBLE = 1.1  # above every feasible cost, once those are scaled from 0 to 1
 _WIDEST_GAP = 1.0  # between neighbouring log costs
 
 
 class SmacSolver(PointSolver):
     """Proposes the points of highest expected improvement under a random forest.
+
+    Several objectives go through SMAC's ParEGO, with new weights for each forest. SMAC has no
+    constraints, so infeasible trials are ranked behind the feasible ones, by their violation.
 
     Parameters
     ----------
@@ -53,6 +62,7 @@ class SmacSolver(PointSolver):
         seed: int,
         budget: int | None,
         noisy: bool = False,
+        goal: Goal = PLAIN_GOAL,
         initial_points: int | None = None,
         trees: int = 10,
         retrain_after: int = 3,
@@ -77,6 +87,11 @@ class SmacSolver(PointSolver):
         self._box = ConfigurationSpace(dict.fromkeys(self.layout.names, (0.0, 1.0)))
         self._points: list[np.ndarray] = []
         self._costs: list[float] = []
+        # Only with constraints or several objectives: each trial's violation, then its costs.
+        self._goal, self._outcomes = goal, list[tuple[float, ...]]()
+        if goal.has_several_objectives:
+            scenario = Scenario(self._box, objectives=list(map(str, goal.metrics)))
+            self._parego = ParEGO(scenario, seed=self._new_seed())
         self._seen: set[bytes] = set()  # masked points, told or still open
         self._challengers: deque[np.ndarray] = deque()
         self._since_training = 0
@@ -85,7 +100,7 @@ class SmacSolver(PointSolver):
         if self._initial_points is None:
             self._initial_points = 0 if self._costs else self._usual_points
         point, trials = None, max(len(self._seen), len(self._costs))
-        if trials >= self._initial_points and len(set(self._costs)) > 1:
+        if trials >= self._initial_points and len(set(self._outcomes or self._costs)) > 1:
             if self._since_training >= max(self._retrain_after, trials // 100):
                 self._challengers.clear()
             if not self._random_design.check(len(self._costs)):
@@ -104,10 +119,37 @@ class SmacSolver(PointSolver):
         self._points.append(self.layout.relax(point, self._rng))
         self._costs.append(cost)
 
+    def learn_trial(self, point: np.ndarray, trial: Trial, cost: float, handle: Any) -> None:
+        self.learn(point, cost, handle)
+        if (goal := self._goal).constraints or goal.has_several_objectives:
+            costs = goal.costs(trial) if trial.state == FINISHED else [cost] * len(goal.metrics)
+            self._outcomes.append((total_violation(goal, trial), *costs))
+
+    def _present_costs(self) -> np.ndarray:
+        """One cost for each trial so far, with infinity for a failure."""
+        if not self._outcomes:
+            return penalties_as_failures(np.array(self._costs))
+        violations, *columns = np.transpose(self._outcomes)
+        costs = np.transpose([penalties_as_failures(column) for column in columns])
+        kept = (violations == 0) & np.isfinite(costs).all(axis=1)
+        present = np.full(len(costs), np.inf)
+        if kept.any():
+            scaled = (costs[kept] - costs[kept].min(axis=0)) / np.ptp(costs[kept], axis=0).clip(
+                1e-300
+            )
+            if self._goal.has_several_objectives:
+                self._parego.update_on_iteration_start()
+                present[kept] = [self._parego(row) for row in scaled]
+            else:
+                present[kept] = scaled[:, 0]
+        broken = (violations > 0) & (violations < np.inf)
+        present[broken] = _INFEASIBLE + violations[broken] / violations[broken].max(initial=0)
+        return present
+
     def _next_challenger(self) -> np.ndarray | None:
         """The best candidate that is left, or None if the search finds no new and legal one."""
         if not self._challengers:
-            points, costs = np.array(self._points), penalties_as_failures(np.array(self._costs))
+            points, costs = np.array(self._points), self._present_costs()
             score = self._trained_score(self.layout.mask(points), log_scaled(costs))
             leaders = points[np.argsort(costs, kind="stable")[:_LEADERS]]
             candidates, scores = self._search.candidates(score, leaders)
