@@ -12,6 +12,7 @@ import click
 
 import mvela
 from mvela.cli.data import data_option
+from mvela.cli.goals import goal_options, goal_settings
 from mvela.cli.running import run_problem
 from mvela.cli.sources import (
     FILE,
@@ -102,8 +103,8 @@ def demo(**options: Any) -> None:
 @click.argument("problem", required=False)
 @click.option("--command", metavar="LINE", help="A script to run, with {name} for each parameter.")
 @click.option("--space", type=FILE, help="Your function's space: JSON, YAML or PCS.")
-@click.option("--maximize", is_flag=True, help="Your function's higher values are better.")
-@click.option("--metric", help="The entry to optimise, if your function returns a dict.")
+@goal_options
+@click.option("--pruner", default="auto", help="What cuts trials short: auto, median or none.")
 @click.option("--instance", help="The YAHPO instance.")
 @click.option("--target", help="The YAHPO target; by default accuracy or the error rate.")
 @data_option
@@ -120,8 +121,6 @@ def optimize(
     problem: str | None,
     command: str | None,
     space: Path | None,
-    maximize: bool,
-    metric: str | None,
     instance: str | None,
     target: str | None,
     data: Path | None,
@@ -137,8 +136,10 @@ def optimize(
     mvela optimize --command "python train.py --lr {lr}" --space space.yaml
 
     The function takes a dict of the active parameters and returns a number, or a dict of
-    metrics. A command prints one of these, the dict as JSON, on a line of its own.
+    metrics. A command prints one of these, the dict as JSON, on a line of its own. With
+    --steps, the function yields such a result after each step, and a command prints it.
     """
+    goal = goal_settings(options)
     reading = {name: options.pop(name) for name in _READING}
     if not (warm_start or earlier) and any(value is not None for value in reading.values()):
         raise click.UsageError(f"--{', --'.join(_READING)} are for --warm-start and --earlier.")
@@ -148,10 +149,11 @@ def optimize(
     if problem is None or ":" in problem:
         if instance or target or data:
             raise click.UsageError("--instance, --target and --data are for YAHPO scenarios.")
-        task = _users_problem(problem, command, space, maximize=maximize, metric=metric)
-    elif space or maximize or metric:
+        task = _users_problem(problem, command, space, **goal)
+    elif space or any(goal.values()):
         raise click.UsageError(
-            f"--space, --maximize and --metric are for MODULE:FUNCTION; {problem!r} has no colon."
+            "--space, --maximize, --metric, --constraint and --steps are for MODULE:FUNCTION; "
+            f"{problem!r} has no colon."
         )
     else:
         task = _yahpo_problem(problem, instance, target, data)
@@ -168,7 +170,7 @@ def _trials(
     from mvela.readers.revision import thawed_space
     from mvela.report.wording import reading_lines
 
-    read = partial(mvela.read_trials, path, maximize=problem.maximize, **reading)
+    read = partial(mvela.read_trials, path, maximize=problem.goal.maximize[0], **reading)
     try:
         sample = read(space=thawed_space(problem.space))
     except ValueError as error:
@@ -197,14 +199,15 @@ def _yahpo_problem(
 def _users_problem(
     function: str | None, command: str | None, space_file: Path | None, **settings: Any
 ) -> "mvela.Problem":
+    from mvela.core.goal import Goal
     from mvela.optimizer.command import Command
 
     if space_file is None:
         what = function or "--command"
         raise click.UsageError(f"{what} needs --space, the file that describes its parameters.")
-    space = mvela.read_space(space_file)
+    space, goal = mvela.read_space(space_file), Goal.of(**settings)
     with contextlib.redirect_stdout(sys.stderr):
-        objective = imported_function(function) if function else Command(command or "", space)
+        objective = imported_function(function) if function else Command(command or "", space, goal)
     return mvela.Problem(space, objective, name=function or command, **settings)
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WIDTH = 88
+_LONGEST_FRONT = 20  # of the trials that the text lists
 _HIGHLIGHTS = {
     "ela_meta.lin_simple.adj_r2": "how much a plane explains (1 is all)",
     "ela_meta.quad_simple.adj_r2": "how much a bowl explains (1 is all)",
@@ -33,19 +34,20 @@ _STOPS = {
 }
 
 
-def _landscape(result: "mvela.Result", earlier: int) -> "mvela.Features":
+def _landscape(result: "mvela.Result", earlier: int, metric: str | None = None) -> "mvela.Features":
     """The features of the warm start and design, or of all trials if the run had neither."""
     rows = earlier + (result.decisions[0].evaluations if result.decisions else 0)
     rows = min(rows or len(result.history), mvela.features.catalogue.MAX_ROWS)
-    return mvela.analyze(result.history.head(rows))
+    return mvela.analyze((result.history_of(metric) if metric else result.history).head(rows))
 
 
 def as_text(problem: "mvela.Problem", result: "mvela.Result") -> str:
     from mvela.core.failures import commonest_error
+    from mvela.core.trials import PRUNED
 
     earlier = result.warm_start_size
     history, features = result.history, _landscape(result, earlier)
-    direction = "maximise" if problem.maximize else "minimise"
+    direction = _described_goal(result.goal)
     lines = [f"Problem: {problem.name} ({history.layout.dimension} parameters, {direction})", ""]
 
     about = features.provenance
@@ -53,15 +55,22 @@ def as_text(problem: "mvela.Problem", result: "mvela.Result") -> str:
     if earlier:
         source = "earlier and design" if about["rows"] + about["failed"] > earlier else "earlier"
     relaxed = ", conditions relaxed" if about["inactive"] == "relaxed" else ""
+    others = [_landscape(result, earlier, metric) for metric in result.goal.other_objectives]
+    columns = f", for {' and '.join(map(str, result.goal.metrics))}" if others else ""
     lines.append(
         f"Landscape of {about['rows']} {source} trials ({about['encoding']} encoding{relaxed})"
+        f"{columns}"
     )
     for name, meaning in _HIGHLIGHTS.items():
-        value = "-" if name in features.undefined else f"{features[name]:.3g}"
-        lines.append(f"  {name:<28}{value:>9}  {features.undefined.get(name, meaning)}")
+        values = ("-" if name in f.undefined else f"{f[name]:.3g}" for f in (features, *others))
+        cells = "".join(f"{value:>9}" for value in values)
+        lines.append(f"  {name:<28}{cells}  {features.undefined.get(name, meaning)}")
 
     for decision in result.decisions:
-        lines += ["", f"Solver after {decision.evaluations} evaluations: {decision.solver}"]
+        what, choice = (
+            ("Pruning", decision.pruning) if decision.pruning else ("Solver", decision.solver)
+        )
+        lines += ["", f"{what} after {decision.evaluations} evaluations: {choice}"]
         lines += _paragraph(decision.reason)
     if result.decisions and (last := result.decisions[-1].scores):
         scores = ", ".join(f"{name} {score:+.2f}" for name, score in last.items())
@@ -72,7 +81,8 @@ def as_text(problem: "mvela.Problem", result: "mvela.Result") -> str:
         lines += ["", f"{failed} failed, {commonest[1]:,} of them like this:"]
         lines.append(textwrap.indent(commonest[0].rstrip(), "  "))
     for why, count in history.left_out.items():
-        lines += ["", f"Left out: {counted(count, 'trial')} {why}."]
+        if why != PRUNED:  # the remarks have those
+            lines += ["", f"Left out: {counted(count, 'trial')} {why}."]
 
     evaluating = _evaluation_seconds(result, earlier)
     lines += [
@@ -80,14 +90,43 @@ def as_text(problem: "mvela.Problem", result: "mvela.Result") -> str:
         f"Time: {evaluating:.1f} s in the objective, {result.overhead_seconds:.1f} s in mvela",
     ]
 
+    for remark in result.remarks:
+        lines += ["", *textwrap.wrap(remark, _WIDTH)]
+    if result.goal.has_several_objectives:
+        lines += _front_lines(result)
+    if result.nearest_trial:
+        return printable("\n".join(lines))
+
     stop = _STOPS[result.stop_reason or "interrupted"]
     lines += ["", f"Best of {len(history)} evaluations ({stop}): {result.best_value:.6g}"]
     lines += [f"  {name} = {value!r}" for name, value in (result.best_config or {}).items()]
     return printable("\n".join(lines))
 
 
+def _described_goal(goal: "mvela.solvers.Goal") -> str:
+    words = ["maximise" if maximize else "minimise" for maximize in goal.maximize]
+    if goal.has_several_objectives:
+        words = [f"{word} {metric}" for word, metric in zip(words, goal.metrics, strict=True)]
+    return ", ".join([*words, *map(str, goal.constraints)])
+
+
+def _front_lines(result: "mvela.Result") -> list[str]:
+    front, lines = result.front, []
+    for trial in front[:_LONGEST_FRONT]:
+        values = (f"{name} = {float(trial.metrics[str(name)]):.6g}" for name in result.goal.metrics)
+        lines.append(f"  {', '.join(values)}: {trial.config}")
+    if len(front) > _LONGEST_FRONT:
+        lines.append(f"  and {len(front) - _LONGEST_FRONT:,} more, which --json lists")
+    return lines
+
+
+def _described_trial(trial: "mvela.Trial") -> dict[str, object]:
+    return {"id": trial.id, "config": trial.config, "metrics": without_nan(trial.metrics)}
+
+
 def _evaluation_seconds(result: "mvela.Result", earlier: int) -> float:
-    return sum(seconds for seconds in result.history.seconds[earlier:].tolist() if seconds > 0)
+    every, given = result.history.with_pruned().seconds, result.history.seconds[:earlier]
+    return max(float(every[every > 0].sum() - given[given > 0].sum()), 0.0)
 
 
 def _paragraph(text: str) -> list[str]:
@@ -106,7 +145,10 @@ def as_json(problem: "mvela.Problem", result: "mvela.Result") -> str:
         "best_config": result.best_config,
         "evaluations": len(result.history),
         "warm_start": earlier,
-        "failed": int(result.history.failed.sum()),
+        "failed": sum(trial.error is not None for trial in result.history.records),
+        "infeasible": sum(not trial.feasible for trial in result.history.records),
+        "nearest": result.nearest_trial and _described_trial(result.nearest_trial),
+        "budget_used": result.budget_used,
         "failures": described_failures(result.errors) or None,
         "left_out": dict(result.history.left_out),
         "stop_reason": result.stop_reason,
@@ -117,6 +159,12 @@ def as_json(problem: "mvela.Problem", result: "mvela.Result") -> str:
         "undefined": features.undefined,
         "provenance": features.provenance,
     }
+    if result.goal.has_several_objectives:
+        content["front"] = list(map(_described_trial, result.front))
+        content["features_by_objective"] = {
+            metric: without_nan(dict(_landscape(result, earlier, metric)))
+            for metric in result.goal.metrics
+        }
     return json.dumps(content, indent=2, default=repr)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import mvela
 from mvela.cli.output import check_new_file, trials_as_csv
-from mvela.core.files import written_whole
+from mvela.core.files import write_errors_named, written_whole
 
 _LOG_FOLDER = "mvela-runs"
 
@@ -48,12 +48,12 @@ class TrialTable:
         with suppress(OSError, ValueError):  # without the note it is only not replaced later
             note_table(log, _digest(content))
         try:
-            with written_whole(path) as file:
+            with write_errors_named(path), written_whole(path) as file:
                 file.write(content)
-        except OSError as error:
+        except OSError:
             if path.stat().st_size == 0:
                 path.unlink()
-            raise OSError(error.errno, f"Cannot write {path}: {error.strerror}") from error
+            raise
         return path
 
     def _is_replaceable(self) -> bool:

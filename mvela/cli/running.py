@@ -4,7 +4,7 @@ import contextlib
 import math
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from functools import partial, update_wrapper
 from pathlib import Path
@@ -43,7 +43,7 @@ def run_problem(
             raise _for_the_user(error)
         try:
             if trial_table:
-                _say(f"Wrote {trial_table.write(result.history, log)}.")
+                _say(f"Wrote {trial_table.write(result.history.with_pruned(), log)}.")
         finally:
             if not isinstance(error, mvela.AllFailedError):
                 text = (output.as_json if as_json else output.as_text)(problem, result)
@@ -62,7 +62,8 @@ def run_problem(
             "Settings that worked before now fail too, so the run has stopped. These failures cost "
             f"no budget. Once their cause is mended, {how}."
         )
-    if len(failed := result.history.failed[result.warm_start_size :]) and failed.all():
+    new_trials = result.history.records[result.warm_start_size :]
+    if new_trials and all(trial.error for trial in new_trials):
         raise click.ClickException("Every new evaluation failed; the best is the warm start's.")
 
 
@@ -72,15 +73,17 @@ def _optimize(
     """Return the result so far, if the run has begun, and the exception that ended it, if any."""
     from mvela.optimizer.command import Command
 
-    bar, best, done = progress_bar(), math.nan, 0
+    bar, best, done = progress_bar(), math.nan, 0.0
     task = bar.add_task("Optimising", total=budget, note="")
 
     def advance(trial: "mvela.Trial", value: float) -> None:
         nonlocal best, done
-        if math.isnan(best) or (value > best if problem.maximize else value < best):
+        is_better = value > best if problem.goal.maximize[0] else value < best
+        if trial.feasible and (is_better or math.isnan(best)):
             best = value
         # Ids go on from a log, and workers end in any order.
-        done = min(max(done, trial.id + 1), budget or sys.maxsize)
+        done = done + trial.budget_used if problem.fidelity else max(done, trial.id + 1)
+        done = min(done, budget or sys.maxsize)
         bar.update(task, completed=done, note=f"best {best:.6g}")
 
     if not isinstance(problem.objective, Command):
@@ -98,9 +101,27 @@ def _optimize(
 
 
 def _call_for_the_command(objective: Callable[[Any], Any], signals: list[int], config: Any) -> Any:
+    with _for_the_command(signals):
+        result = objective(config)
+    return _steps_for_the_command(result, signals) if isinstance(result, Generator) else result
+
+
+def _steps_for_the_command(steps: Generator, signals: list[int]) -> Generator:
+    with contextlib.redirect_stdout(sys.stderr), contextlib.closing(steps):
+        while True:
+            with _for_the_command(signals):
+                try:
+                    result = next(steps)
+                except StopIteration as end:
+                    return end.value
+            yield result
+
+
+@contextlib.contextmanager
+def _for_the_command(signals: list[int]) -> Iterator[None]:
     try:
         with contextlib.redirect_stdout(sys.stderr):  # so that the result can be piped
-            return objective(config)
+            yield
     finally:
         if signals:  # some training loops catch Ctrl-C, and return what they have so far
             raise KeyboardInterrupt

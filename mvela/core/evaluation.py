@@ -31,7 +31,7 @@ class Evaluator:
         """Without `supervise`, a problem with a fidelity is trained in full."""
         trial.seconds = 0.0
         if self.goal.fidelity is None:
-            result = _timed(trial, self._call, dict(trial.config))  # the objective may change it
+            result = _timed(trial, self.call, dict(trial.config))  # the objective may change it
             return self.goal.end(trial, result, trial.seconds)
         return self._train(trial, self.goal.fidelity, supervise)
 
@@ -58,7 +58,7 @@ class Evaluator:
                 level = supervise(trial, True)
             if level is None:
                 return prune(trial)
-            result = _timed(trial, self._call, trial.config | {fidelity.name: level})
+            result = _timed(trial, self.call, trial.config | {fidelity.name: level})
             if isinstance(result, Generator):
                 self._is_generator = True
                 if level == fidelity.highest:
@@ -95,7 +95,8 @@ class Evaluator:
                 self.goal.end(trial, error, trial.seconds)
         return trial
 
-    def _call(self, config: Config) -> Any:
+    def call(self, config: Config) -> Any:
+        """What the objective returns for one configuration."""
         return self._call_batch([config])[0] if self.vectorized else self.objective(config)
 
     def _call_batch(self, configs: list[Config]) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Files that appear whole or not at all, and errors that say which write failed."""
 
 import os
 import uuid
@@ -20,3 +20,12 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def write_errors_named(what: object) -> Iterator[None]:
+    """The system's own error would name a hidden file, or none."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, f"Cannot write {what}: {error.strerror or error}") from error

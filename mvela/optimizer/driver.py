@@ -12,7 +12,7 @@ from mvela.core.trials import CHECK, FAILED, Trial, fail_trial
 from mvela.optimizer.driven import DrivenOptimizer
 from mvela.optimizer.outages import OutageWatch
 from mvela.optimizer.result import Result
-from mvela.optimizer.workers import Lost, Workers
+from mvela.optimizer.workers import Lost, Workers, result_of
 
 Callback = Callable[[Trial, float], object]
 
@@ -80,10 +80,8 @@ class Driver:
         return result
 
     def _evaluate_on(self, pool: Workers, trial: Trial) -> Trial:
-        pool.submit(trial, (trial, False))
-        while not (ended := self._next_ended(pool, wait=True)):
-            pass
-        return ended
+        ended = result_of(pool, trial)
+        return fail_trial(trial, ended.message) if isinstance(ended, Lost) else ended
 
     def _next_ended(self, pool: Workers, wait: bool) -> Trial | None:
         while finished := pool.next_result(wait):

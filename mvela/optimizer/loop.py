@@ -318,14 +318,18 @@ class Optimizer:
         ----------
         config : dict
             A value for each active parameter.
-        value : float, dict, exception or None
-            A number, or a dict of metrics. None, NaN, infinity or an exception is a failure.
+        value : float, dict, exception, None or Trial
+            A number, or a dict of metrics. None, NaN, infinity or an exception is a failure. An
+            ended trial brings its whole result, with its state and its learning curve.
         seconds : float, optional
             How long the evaluation took.
         """
         [point] = encode_configs(self._layout, [config])
         number = self._open(Candidate(point, self._layout.mask(point), "records"))
-        self.tell(Trial(number, {}, label=self._label), value, seconds=seconds)
+        if isinstance(value, Trial):
+            self.record(replace(value.copy(), id=number, label=self._label))
+        else:
+            self.tell(Trial(number, {}, label=self._label), value, seconds=seconds)
 
     def record(self, trial: Trial) -> None:
         """Take a trial whose result is already filled in. `tell` does both steps.

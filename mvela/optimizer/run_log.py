@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from mvela.core.files import written_whole
+from mvela.core.files import write_errors_named, written_whole
 from mvela.core.goal import Goal
 from mvela.core.log_format import (
     FORMAT_VERSION,
@@ -86,7 +85,7 @@ class RunLog:
         """Take the lock, unless another run has it or has written since this one did."""
         if self._lock.is_locked:
             return
-        with self._write_errors_named():
+        with write_errors_named(f"the log {self._path}"):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             try:
                 self._lock.acquire()
@@ -109,7 +108,7 @@ class RunLog:
         if not self._path.exists():  # it was moved or deleted
             return self.rewrite()
         missing = b"".join(map(trial_line, self.trials[self._written :]))
-        with self._write_errors_named(), self._path.open("r+b") as file:
+        with write_errors_named(f"the log {self._path}"), self._path.open("r+b") as file:
             is_shorter = file.seek(0, os.SEEK_END) < self._size
             file.seek(self._size)
             if is_shorter or not missing.startswith(begun := file.read(len(missing) + 1)):
@@ -123,7 +122,7 @@ class RunLog:
     def rewrite(self) -> None:
         """Replace the file in one step, so that it is whole at any moment."""
         self.claim()
-        with self._write_errors_named():
+        with write_errors_named(f"the log {self._path}"):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with written_whole(self._path) as file:
                 size = sum(map(file.write, self._lines()))
@@ -133,14 +132,6 @@ class RunLog:
         yield header_line(self.header)
         yield from (trial_line(trial, warm_start=True) for trial in self._warm_trials)
         yield from map(trial_line, self.trials)
-
-    @contextmanager
-    def _write_errors_named(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            cause = f"Cannot write the log {self._path}: {error.strerror or error}"
-            raise OSError(error.errno, cause) from error
 
 
 def note_table(path: Path, digest: str) -> None:

@@ -121,6 +121,11 @@ def own_columns(table: Table) -> dict[str, str]:
         words = {key(str(cell)) for cell in table.columns[found["direction"]]} - {""}
         if not words or not words <= {"maximize", "minimize"}:  # a parameter of that name
             del found["direction"]
+    names = list(table.columns)
+    for name in ("feasible", "budget_used"):  # a parameter of such a name stands before the value
+        columns = matching(f"(trial_)*{name}", table)
+        if columns and names.index(columns[-1]) > names.index(found["value"]):
+            found[name] = columns[-1]
     return found
 
 

@@ -26,8 +26,12 @@ def add_tool_columns(runs: list[Trial], sheet: Sheet, convention: Convention) ->
         _resolve_nested_runs(runs, sheet)
     elif convention is conventions.AX:
         for column in matching("is_feasible", sheet.table):
-            for run, cell in zip(runs, sheet.values(column), strict=True):
-                run.feasible = cell not in (False, 0)
+            _add_feasibility(runs, sheet, column)
+
+
+def _add_feasibility(runs: list[Trial], sheet: Sheet, column: str) -> None:
+    for run, cell in zip(runs, sheet.values(column), strict=True):
+        run.feasible = cell not in (False, 0)
 
 
 def _add_own_columns(runs: list[Trial], sheet: Sheet) -> None:
@@ -37,6 +41,8 @@ def _add_own_columns(runs: list[Trial], sheet: Sheet) -> None:
     for run, error, spent, proposer in zip(runs, errors, seconds, proposers, strict=True):
         run.error = unguarded(str(error or "")) or None
         run.seconds, run.proposer = spent, str(proposer).strip() or run.proposer
+    if "feasible" in own:
+        _add_feasibility(runs, sheet, own["feasible"])
 
 
 def _add_constraints(runs: list[Trial], sheet: Sheet) -> None:

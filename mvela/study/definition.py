@@ -267,7 +267,10 @@ class Study:
 def _fingerprint(problem: Problem) -> str:
     """What can be seen of a problem without paying for an evaluation."""
     described = re.sub(r" at 0x\w+", "", str(problem.space))  # choices may be any object
-    return f"{'maximize' if problem.maximize else 'minimize'} over {described}"
+    goal = problem.goal.as_plain()
+    further = {name: goal[name] for name in ("objectives", "constraints", "fidelity") if goal[name]}
+    direction = "maximize" if goal["maximize"] else "minimize"
+    return f"{direction} over {described}{further or ''}"
 
 
 def _built(spec: ProblemSpec) -> Problem | None:

@@ -13,7 +13,7 @@ from mvela.study.suites import TomlTable, as_list, expand, settings, suite, take
 from mvela.study.tasks import Budget, Method
 
 MAX_TASKS = 2_000_000
-_SOLVER_SETTINGS = "name solver options design portfolio selector code budgets".split()  # noqa: SIM905
+_SOLVER_SETTINGS = "name solver options pruner design portfolio selector code budgets".split()  # noqa: SIM905
 
 
 def read_problems(content: TomlTable, base: Path) -> dict[ProblemSpec, tuple[int, ...]]:
@@ -89,6 +89,7 @@ def _read_method(entry: TomlTable, base: Path) -> Method:
     return Method(
         team=None if solver == "auto" else team_of(solver, options, str(base)),
         design=entry.get("design"),
+        pruner=entry.get("pruner"),
         options=options if solver == "auto" else None,
         portfolio=_with_code(entry["portfolio"], base) if "portfolio" in entry else None,
         selector=str(base / str(entry["selector"])) if "selector" in entry else None,

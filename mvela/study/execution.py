@@ -1,13 +1,14 @@
 """What a worker does with a job."""
 
 import json
+import math
 import time
 import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from mvela.analysis import Recipe
 from mvela.core.designs import sample
@@ -16,16 +17,24 @@ from mvela.core.importing import make_importable
 from mvela.core.problem import Problem, evaluator_of
 from mvela.core.samples import Sample
 from mvela.core.space import Layout
-from mvela.core.trials import Config
+from mvela.core.trials import Config, Trial
 from mvela.models.threads import one_blas_thread
+from mvela.optimizer.identity import changed_value
 from mvela.optimizer.outages import ends_in_outage
 from mvela.optimizer.result import Result
 from mvela.optimizer.run import optimize
-from mvela.optimizer.workers import Lost, Workers, open_workers
+from mvela.optimizer.workers import Lost, Workers, open_workers, result_of
 from mvela.study.algorithms import present_versions
 from mvela.study.sources import ProblemSpec
 from mvela.study.tasks import Task, TaskRow
-from mvela.study.traces import as_cells
+from mvela.study.traces import as_cells, as_sample, result_cells
+
+
+class EditCheck(NamedTuple):
+    """A job whose result says how a problem's values differ from some stored trials, or is None."""
+
+    problem: ProblemSpec
+    stored: TaskRow
 
 
 class JobRunner:
@@ -39,9 +48,12 @@ class JobRunner:
         make_importable(state["_base"])
         vars(self).update(state)
 
-    def __call__(self, job: Sequence[Task]) -> list[TaskRow]:
+    def __call__(self, job: Sequence[Task] | EditCheck) -> list[TaskRow] | str | None:
         # With more threads, sums, and then proposals, would depend on the machine's cores.
         with one_blas_thread(), ExitStack() as stack:
+            if isinstance(job, EditCheck):
+                problem = _Shared(job.problem, self._trial_timeout, stack).problem
+                return changed_value(as_sample(job.stored, problem).trials, evaluator_of(problem))
             shared = _Shared(job[0].problem, self._trial_timeout, stack)
             return [_attempt(task, shared) for task in job]
 
@@ -59,18 +71,26 @@ class _Shared:
 
     @cached_property
     def problem(self) -> Problem:
+        """With a time-out, its objective runs in a worker, and is always trained in full."""
         problem = self._spec.build()
         if self._trial_timeout is None:
             return problem
-        objective = partial(_evaluate, self._spec)
+        objective = partial(_result_in_full, self._spec)
         worker = open_workers(objective, 1, threads=1, timeout=self._trial_timeout)
-        limited = partial(_evaluate_on, self._stack.enter_context(worker), problem.vectorized)
+        limited = partial(_evaluate_on, self._stack.enter_context(worker))
         return replace(problem, objective=limited, vectorized=False)
+
+    def optimize(self, budget: int, **arguments: Any) -> Result:
+        problem = self.problem
+        if problem.fidelity and self._trial_timeout is not None:  # the loop must hear of each step
+            problem = replace(problem, objective=partial(_call, self._spec))
+            arguments["trial_timeout"] = self._trial_timeout
+        return _finished(optimize(problem, budget, **arguments))
 
     def sample(self, proposer: str, size: int, seed: int, by_solver: bool = False) -> Sample:
         if (key := (proposer, size)) not in self._samples:
             self._samples[key] = (
-                _finished(optimize(self.problem, size, solver=proposer, seed=seed)).history
+                self.optimize(size, solver=proposer, seed=seed).history
                 if by_solver
                 else self._without_outage(sample(self.problem, size, method=proposer, seed=seed))
             )
@@ -85,18 +105,25 @@ class _Shared:
 _built = cache(ProblemSpec.build)
 
 
-def _evaluate(spec: ProblemSpec, argument: Any) -> Any:
+def _call(spec: ProblemSpec, config: Config) -> Any:
     """In a process that can be ended when it hangs."""
-    return _built(spec).objective(argument)
+    return evaluator_of(_built(spec)).call(config)
 
 
-def _evaluate_on(worker: Workers, vectorized: bool, config: Config) -> Any:
-    worker.submit([config] if vectorized else config, None)
-    while not (finished := worker.next_result(wait=True)):
-        pass
-    if isinstance(result := finished[1], Lost):
+def _result_in_full(spec: ProblemSpec, config: Config) -> Any:
+    if not (problem := _built(spec)).fidelity:
+        return _call(spec, config)
+    config.pop(problem.fidelity[0])
+    trial = evaluator_of(problem)(Trial(-1, config))
+    if trial.error:
+        raise RuntimeError(trial.error)
+    return trial.metrics or trial.value
+
+
+def _evaluate_on(worker: Workers, config: Config) -> Any:
+    if isinstance(result := result_of(worker, config), Lost):
         raise ChildProcessError(result.message)
-    return result[0] if vectorized else result
+    return result
 
 
 def _attempt(task: Task, shared: _Shared) -> TaskRow:
@@ -105,7 +132,7 @@ def _attempt(task: Task, shared: _Shared) -> TaskRow:
         problem, seed, method = shared.problem, task.random_seed, task.method
         dimension = Layout(problem.space).dimension
         budget = task.budget.evaluations(dimension)
-        row |= {"dimension": dimension, "evaluations": budget, "maximize": problem.maximize}
+        row |= {"dimension": dimension, "evaluations": budget, "maximize": problem.goal.maximize[0]}
         if task.fork is not None:
             history = shared.sample(
                 task.fork.solver, task.fork.trials(budget), seed, by_solver=True
@@ -118,22 +145,29 @@ def _attempt(task: Task, shared: _Shared) -> TaskRow:
                 history = shared.sample(
                     method.method, max(method.design_size(dimension, budget), 1), seed
                 )
-            inputs = method.inputs(history, budget - len(history))
+            inputs = method.inputs(history, budget - _evaluations(history))
             row |= {"feature_names": list(inputs), "feature_values": list(inputs.values())}
         else:
-            left, arguments = budget - len(history or ()), method.arguments(task.problem)
-            result = _finished(optimize(problem, left, warm_start=history, seed=seed, **arguments))
+            left, arguments = budget - _evaluations(history), method.arguments(task.problem)
+            result = shared.optimize(left, warm_start=history, seed=seed, **arguments)
             history = result.history
             row["decisions"] = json.dumps([asdict(decision) for decision in result.decisions])
     except (Exception, SystemExit) as error:
         row["error"] = traceback.format_exc()
         history = getattr(error, "history", history)
     if isinstance(history, Sample):
+        trials = history.with_pruned()
         # A reference is large, and its points follow from its seed.
-        row |= as_cells(history) if task.method else {"values": history.values}
-        if commonest := commonest_error(history.errors):
-            row |= {"failed_trials": history.failed.sum(), "trial_error": error_line(commonest[0])}
+        row |= result_cells(trials, shared.problem.goal) | (as_cells(trials) if task.method else {})
+        if commonest := commonest_error(errors := [t.error for t in trials.records if t.error]):
+            row |= {"failed_trials": len(errors), "trial_error": error_line(commonest[0])}
     return row | {"seconds": time.perf_counter() - started, "versions": present_versions()}
+
+
+def _evaluations(history: Sample | None) -> int:
+    """The budget that it took."""
+    trials = () if history is None else history.with_pruned().records
+    return math.ceil(round(sum(trial.budget_used for trial in trials), 9))
 
 
 def _finished(result: Result) -> Result:

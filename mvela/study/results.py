@@ -12,7 +12,7 @@ import pyarrow.dataset as ds
 from mvela.core import checks
 from mvela.core.samples import Sample
 from mvela.selection import Cases, measures
-from mvela.study import traces
+from mvela.study import progress, traces
 from mvela.study.cases import CELL, CaseMaker
 from mvela.study.definition import Study
 from mvela.study.running import StudyLike
@@ -72,6 +72,7 @@ class Results:
     ----------
     runs : DataFrame
         One row a run, with its best value, regret, run length and whether it reached the target.
+        With several objectives the value is the hypervolume, as a share of that of all runs.
     problems : DataFrame
         For each problem its labels, and the best known and the typical cost, which scale regret.
         A cost is a value, signed so that lower is better.
@@ -94,7 +95,14 @@ class Results:
         self.study, self._store = study, Store(study.folder)
         self._specs = {spec.name: spec for spec in study.seeds}
         self._store.unrecorded(study.definitions)
-        columns = [*_COLUMNS, "values", "feature_names", "feature_values"]
+        columns = [
+            *_COLUMNS,
+            "values",
+            "budget_used",
+            "all_costs",
+            "feature_names",
+            "feature_values",
+        ]
         stored = self._store.read(columns, ds.field("error").is_null())
         tasks = stored.select(_COLUMNS).to_pandas()
         order = {task.key: place for place, job in enumerate(study.jobs()) for task in job}
@@ -108,7 +116,11 @@ class Results:
         self._costs = {
             row: sign * values[row] for row, sign in zip(tasks.index, signs, strict=True)
         }
+        self._all_costs = list(_arrays(stored["all_costs"]))
         self.problems = self._describe_problems()
+        budget_used = list(_arrays(stored["budget_used"]))
+        for row in (row for row in tasks.index if len(budget_used[row])):
+            self._costs[row] = progress.by_evaluation(self._costs[row], budget_used[row])
 
     def __repr__(self) -> str:
         return f"Results({len(self._tasks):,} of {len(self.study):,} tasks)"
@@ -119,7 +131,8 @@ class Results:
         lengths: dict[int, tuple[int, bool]] = {}
         for rows in runs.groupby(CELL).groups.values():
             pooled = np.concatenate([self._costs[row] for row in rows])
-            target = np.nanquantile(pooled, measures.THESIS_QUANTILE)
+            is_hopeless = np.isnan(pooled).all()  # no trial is feasible
+            target = np.nan if is_hopeless else np.nanquantile(pooled, measures.THESIS_QUANTILE)
             lengths |= {row: measures.run_length(self._costs[row], target) for row in rows}
         best = self._best_costs(runs.index)
         return runs.assign(
@@ -332,22 +345,38 @@ class Results:
         return tasks.join(self.problems[["scenario", "dataset"]], on="problem")
 
     def _describe_problems(self) -> pd.DataFrame:
+        """This also gives the runs with several objectives their costs, which need all runs."""
         tasks, specs = self._tasks, self._specs
         searching = [name for name, m in self.study.solvers.items() if m.solver != "random"]
         is_random = ((tasks["kind"] != RUN) | ~tasks["name"].isin(searching)).to_numpy()
         is_random = is_random & (not self.study.histories)
         is_reference, rows = (tasks["kind"] == REFERENCE).to_numpy(), {}
         for problem, places in tasks.groupby("problem", sort=False).indices.items():
-            every = [self._costs[row] for row in tasks.index[places]]
+            stored = tasks.index[places]
+            has_front = len(self._all_costs[stored[0]]) > 0
+            every = [
+                self._all_costs[row].reshape(len(self._costs[row]), -1)
+                if has_front
+                else self._costs[row]
+                for row in stored
+            ]
             source = is_reference[places] if is_reference[places].any() else is_random[places]
             random = [every[i] for i in np.flatnonzero(source)] or [c[:_OPENING] for c in every]
             pooled = np.concatenate(random)
-            pooled = pooled[~np.isnan(pooled)]
+            if has_front:
+                shares = progress.hypervolume_shares(every, pooled)
+                self._costs |= {row: -share for row, share in zip(stored, shares, strict=True)}
+                tasks.loc[stored, "maximize"] = True
+                best_known, typical = -1.0, 0.0
+            else:
+                pooled = pooled[~np.isnan(pooled)]
+                best_known = np.fmin.reduce(np.concatenate(every))
+                typical = np.median(pooled) if len(pooled) else np.nan
             rows[problem] = {
                 "scenario": specs[problem].scenario,
                 "dataset": specs[problem].dataset,
-                "best_known": np.nanmin(np.concatenate(every)),
-                "typical": np.median(pooled) if len(pooled) else np.nan,
+                "best_known": best_known,
+                "typical": typical,
             }
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("problem")
 

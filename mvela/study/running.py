@@ -12,15 +12,13 @@ from typing import Any
 
 import pyarrow.dataset as ds
 
-from mvela.core.problem import evaluator_of
 from mvela.core.text import counted, shortened
-from mvela.optimizer.identity import changed_value
-from mvela.optimizer.workers import check_workers, open_workers
+from mvela.optimizer.workers import Lost, check_workers, open_workers, result_of
 from mvela.study import traces
 from mvela.study.algorithms import changed_solver
 from mvela.study.definition import CODE, Study
 from mvela.study.dispatch import results_of
-from mvela.study.execution import JobRunner
+from mvela.study.execution import EditCheck, JobRunner
 from mvela.study.store import Store
 from mvela.study.tasks import Task, TaskRow, stable_hash
 
@@ -122,7 +120,7 @@ def run(
     missing = [left for job in jobs if (left := [t for t in job if t.key in ledger.open])]
     report = on_progress or (lambda status: None)
     report(ledger.status())
-    _check_edited_objectives(study, store, new_definitions)
+    _check_edited_objectives(study, store, new_definitions, cluster)
     if missing:
         ledger.check_same_algorithms(missing, study)
         if cluster is None:  # a cluster's workers may have data and libraries that are not here
@@ -169,18 +167,28 @@ def status(study: StudyLike, *, shard: str | None = None) -> Status:
     return _Ledger(_jobs(study, shard), store).status()
 
 
-def _check_edited_objectives(study: Study, store: Store, new_definitions: dict[str, Any]) -> None:
-    """Refuse a problem whose objective has been edited, and no longer gives its stored values."""
+def _check_edited_objectives(
+    study: Study, store: Store, new_definitions: dict[str, Any], cluster: Any
+) -> None:
+    """Refuse a problem whose objective has been edited, and no longer gives its stored values.
+
+    It is evaluated as the study's tasks are: on a worker, and within `trial_timeout`.
+    """
     specs = {spec.name: spec for spec in study.seeds}
     edited = {key: name for key, name in new_definitions.items() if key.startswith(CODE)}
     has_trials = ds.field("error").is_null() & ds.field("codes").is_valid()
     with_results = set(store.read(["problem"])["problem"].to_pylist()) if edited else set()
-    for key, name in edited.items():
-        where = has_trials & (ds.field("problem") == name)
-        if name in with_results and (rows := store.read(traces.COLUMNS, where)):
-            problem = specs[name].build()
-            trials = traces.as_sample(rows.slice(0, 1).to_pylist()[0], problem).trials
-            if change := changed_value(trials, evaluator_of(problem)):
+    if not (edited := {key: name for key, name in edited.items() if name in with_results}):
+        return
+    runner = JobRunner(str(study.base), study.trial_timeout)
+    with open_workers(runner, 1, cluster, threads=1) as pool:
+        for key, name in edited.items():
+            if not (rows := store.read(traces.COLUMNS, has_trials & (ds.field("problem") == name))):
+                continue
+            change = result_of(pool, EditCheck(specs[name], rows.slice(0, 1).to_pylist()[0]))
+            if isinstance(change, Lost):
+                raise ChildProcessError(f"Cannot check the edited {name}. {change.message}")
+            if change:
                 raise ValueError(
                     f"The objective of {name} has been edited: {change}. Give the problem a new "
                     "argument, such as version = 2, or set `results` to another folder."

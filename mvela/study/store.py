@@ -17,13 +17,13 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from mvela.core.files import written_whole
+from mvela.core.files import write_errors_named, written_whole
 from mvela.core.log_format import label_of
 from mvela.core.text import listing
 from mvela.study.tasks import TaskRow
 
 FORMAT_VERSION = 2
-_SINCE_FORMAT_2 = ("trial_details", "failed_trials", "trial_error")
+_SINCE_FORMAT_2 = ("trial_details", "failed_trials", "trial_error", "budget_used", "all_costs")
 _MERGE_FILES = 256
 _MERGE_BYTES = 64_000_000
 _CHECKED_PARQUET = ds.ParquetFileFormat(page_checksum_verification=True)
@@ -52,6 +52,8 @@ SCHEMA = pa.schema(
         "trial_seconds": pa.list_(pa.float64()),
         "proposers": pa.list_(pa.string()),
         "trial_details": pa.string(),
+        "budget_used": pa.list_(pa.float64()),  # by each trial, with a fidelity
+        "all_costs": pa.list_(pa.float64()),  # with several objectives: each trial's in turn
         "failed_trials": pa.int64(),
         "trial_error": pa.string(),  # the commonest
     }
@@ -118,13 +120,10 @@ class Store:
 
     def _write(self, part: str, suffix: str, write: Callable[[BinaryIO], object]) -> Path:
         path = self.folder / part / f"{uuid.uuid4().hex}{suffix}"
-        try:
+        with write_errors_named(f"results to {self.folder}"):
             path.parent.mkdir(parents=True, exist_ok=True)
             with written_whole(path) as file:
                 write(file)
-        except OSError as error:
-            cause = f"Cannot write results to {self.folder}: {error.strerror or error}"
-            raise OSError(error.errno, cause) from error
         return path
 
 

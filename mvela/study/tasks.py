@@ -43,6 +43,7 @@ class Method:
 
     team: Team | None  # with its options; None for "auto"
     design: int | None = None
+    pruner: str | None = None
     # These are for "auto" only.
     options: dict[str, Any] | None = None
     portfolio: tuple[Any, ...] | None = None
@@ -61,6 +62,7 @@ class Method:
         return {
             "solver": self.team or "auto",
             "design": self.design,
+            "pruner": self.pruner or "auto",
             "options": self.options,
             "portfolio": self.portfolio,
             "selector": file and Selector.load(file, code=self.code),
@@ -73,6 +75,7 @@ class Method:
         given = {
             "solver": self.solver,
             "design": self.design,
+            "pruner": self.pruner,
             "options": options or self.options,
             "portfolio": names or None,
             "selector": bool(self.selector) or None,

@@ -1,10 +1,12 @@
 """A task's trials as cells of the store's table, and back."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from mvela.core.goal import Goal
 from mvela.core.log_format import trial_as_dict, trial_from_dict
 from mvela.core.problem import Problem
 from mvela.core.samples import Sample, trial_columns, with_trial_columns
@@ -22,19 +24,29 @@ _FIELD_OF_COLUMN = {
 COLUMNS = ("parameters", "codes", "trial_details", *_FIELD_OF_COLUMN)
 
 
+def result_cells(trials: Sample, goal: Goal) -> TaskRow:
+    """What regret is computed from."""
+    cells: TaskRow = {"values": trials.values}
+    if goal.fidelity:
+        cells["budget_used"] = [trial.budget_used for trial in trials.records]
+    if goal.has_several_objectives:
+        costs = np.reshape([*map(goal.costs, trials.records)], (-1, len(goal.metrics)))
+        cells["all_costs"] = np.where(trials.failed[:, None], np.nan, costs).ravel()
+    return cells
+
+
 def as_cells(history: Sample) -> TaskRow:
     labels = {
         p.name: None if isinstance(p, Number) else [str(choice) for choice in p.choices]
         for p in history.layout.parameters
     }
     details = None
-    if any(trial.metrics or trial.intermediate_values or trial.outage for trial in history.records):
+    if any(t.metrics or t.fidelity > 0 or t.outage for t in history.records):
         details = json.dumps([trial_as_dict(trial) | {"config": {}} for trial in history.records])
     return {
         "trial_details": details,
         "parameters": json.dumps(labels),
         "codes": history.masked.ravel(),
-        "values": history.values,
         "trial_errors": history.errors,
         "trial_seconds": history.seconds,
         "proposers": history.proposers,
@@ -51,7 +63,9 @@ def as_table(row: TaskRow) -> pd.DataFrame:
 
 
 def as_sample(row: TaskRow, problem: Problem) -> Sample:
-    return Sample.from_trials(Layout(problem.space), row["codes"], _trials(row), problem.maximize)
+    goal = problem.goal
+    sample = Sample.from_trials(Layout(problem.space), row["codes"], _trials(row), goal.maximize[0])
+    return replace(sample, other_objectives=goal.other_objectives).without_pruned()
 
 
 def _trials(row: TaskRow) -> list[Trial]:

@@ -4,6 +4,8 @@ import os
 import time
 from pathlib import Path
 
+import ConfigSpace as cs
+
 import mvela
 from tests.spaces import svm_loss, svm_space
 
@@ -58,3 +60,22 @@ def measured():
         return {"loss": svm_loss(config), "parameters": len(config)}
 
     return mvela.Problem(svm_space(), objective, metric="loss", name="measured")
+
+
+def with_goal(kind):
+    """The loss falls with x and with training, and the size rises with x."""
+
+    def measures(config):
+        return {"loss": 1 - config["x"], "size": config["x"]}
+
+    def curve(config):
+        for epoch in range(1, config["epochs"] + 1):
+            yield 1 - config["x"] + 1 / epoch
+
+    objective, settings = {
+        "steps": (curve, {"fidelity": ("epochs", 1, 4)}),
+        "limit": (measures, {"metric": "loss", "constraints": {"size": (None, 0.5)}}),
+        "impossible": (measures, {"metric": "loss", "constraints": {"size": (2, None)}}),
+        "front": (measures, {"metric": ["loss", "size"]}),
+    }[kind]
+    return mvela.Problem(cs.ConfigurationSpace({"x": (0.0, 1.0)}), objective, **settings)

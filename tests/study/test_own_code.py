@@ -93,12 +93,26 @@ def test_a_wrong_option_is_refused_before_any_task(file):
     assert not list(file.parent.glob("*.results/tasks/*"))
 
 
+def edit_module(file, source):
+    file.with_name("beside.py").write_text(source)
+    exec(source, vars(sys.modules["beside"]))
+
+
+def test_an_edited_objective_that_hangs_is_checked_within_the_time_out(file):
+    problems = 'problems = {source="beside:bowl", centre=1}'
+    file.write_text(f'solvers = "random"\nbudgets = 3\n{problems}')
+    mvela.study.run(file, workers=1)
+    file.write_text(f"trial_timeout = 0.5\n{file.read_text()}")
+    edit_module(file, MODULE.replace('abs(c["x"] - centre)', '__import__("time").sleep(9999)'))
+    assert mvela.study.run(file).done == 1
+
+
 @pytest.mark.parametrize(("edit", "is_refused"), [("abs(centre - c[", False), ("abs(9 - c[", True)])
 def test_an_edited_objective_is_refused_if_its_values_have_changed(edit, is_refused, file):
     file.write_text('solvers = "random"\nbudgets = 3\nproblems = {source="beside:bowl", centre=1}')
     mvela.study.run(file, workers=1)
     edited = MODULE.replace('abs(c["x"] - centre)', edit + '"x"])')
-    exec(edited, vars(sys.modules["beside"]))
+    edit_module(file, edited)
     if is_refused:
         with pytest.raises(ValueError, match=r"bowl\(centre=1\) has been edited: it now gives 8"):
             mvela.study.run(file)
