@@ -9,6 +9,7 @@ from mvela.report.feature_plots import (
     plot_optima_network,
 )
 from mvela.report.finding import Finding
+from mvela.report.pareto import plot_pareto_front
 from mvela.report.plots import (
     plot_effect,
     plot_hierarchy,
@@ -32,6 +33,7 @@ __all__ = [
     "plot_information_content",
     "plot_map",
     "plot_optima_network",
+    "plot_pareto_front",
     "plot_progress",
     "plot_subsets",
 ]

@@ -3,6 +3,7 @@
 import ConfigSpace as cs
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import mvela
 from tests.spaces import Recorder
@@ -181,3 +182,13 @@ def test_infeasible_curves_do_not_get_the_feasible_ones_pruned():
     )
     result = run(problem, pruner="median")
     assert result.best_value == max(t.config["x"] for t in result.trials if t.config["x"] <= 0.3)
+
+
+def test_the_plot_shows_the_front_and_the_infeasible_trials():
+    result = run(traded(constraints={"size": (None, 8)}))
+    ax = mvela.report.plot_pareto_front(result, ["size", "accuracy"], ax=Figure().subplots())
+    drawn = {dots.get_label(): dots.get_offsets().tolist() for dots in ax.collections}
+    assert drawn["front"] == [[trial.metrics["size"], trial.value] for trial in result.front]
+    assert len(drawn["infeasible"]) == 30 - len(drawn["trial"]) == result.history.failed.sum()
+    with pytest.raises(ValueError, match="several objectives"):
+        mvela.report.plot_pareto_front(run(limited()))
