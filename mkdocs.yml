@@ -32,6 +32,7 @@ nav:
   - Concepts:
       - spaces.md
       - optimizing.md
+      - goals.md
       - extending.md
       - long-runs.md
       - integrations.md
