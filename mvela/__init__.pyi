@@ -11,9 +11,10 @@ from . import (
 )
 from .analysis import Recipe as Recipe, analyze as analyze, analyze_many as analyze_many
 from .analysis.preprocessing import preprocess as preprocess
+from .core.all_failed import AllFailedError as AllFailedError
 from .core.designs import sample as sample
 from .core.problem import Problem as Problem
-from .core.samples import AllFailedError as AllFailedError, Sample as Sample
+from .core.samples import Sample as Sample
 from .core.trials import Trial as Trial
 from .core.version import __version__ as __version__
 from .features import Features as Features

@@ -66,14 +66,16 @@ def yahpo_variant(scenario: str, instance: str | int, kind: str, *, data: Folder
     checks.one_of("kind", kind, ("fidelity", "constraint", "front"))
     plain, extras = yahpo(scenario, instance, data=data), _EXTRAS[scenario.partition("_")[0]]
     plain, target = replace(plain, name=f"{plain.name}/{kind}"), str(plain.name).split("/")[-1]
+    surrogate = plain.objective
+    assert isinstance(surrogate, YahpoSurrogate)
     if kind == "fidelity" and extras.fidelity[0] == "epoch":
-        curve = partial(_learning_curve, plain.objective)
+        curve = partial(_learning_curve, surrogate)
         return replace(plain, objective=curve, vectorized=False, fidelity=extras.fidelity)
     if kind == "fidelity":
         return replace(plain, fidelity=extras.fidelity)
 
     column = metadata(scenario)["y_names"].index(extras.expense)
-    both = replace(plain, objective=partial(_with_expense, plain.objective, target, column))
+    both = replace(plain, objective=partial(_with_expense, surrogate, target, column))
     if kind == "front":
         return replace(
             both, metric=[target, "log_expense"], maximize=[plain.goal.maximize[0], False]

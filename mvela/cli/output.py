@@ -178,7 +178,7 @@ def check_new_file(path: Path) -> None:
 
 def trials_as_csv(history: "mvela.Sample") -> bytes:
     """A table that `read_trials` reads back, direction included."""
-    from mvela.core.samples import with_trial_columns
+    from mvela.core.trial_columns import with_trial_columns
 
     direction = "maximize" if history.maximize else "minimize"
     return csv_bytes(with_trial_columns(history.to_frame(), {"direction": direction}))

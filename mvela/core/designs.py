@@ -8,9 +8,10 @@ import numpy as np
 from scipy.stats import qmc
 
 from mvela.core import checks
+from mvela.core.all_failed import AllFailedError
 from mvela.core.failures import is_hopeless
 from mvela.core.problem import Problem, evaluator_of
-from mvela.core.samples import AllFailedError, Sample
+from mvela.core.samples import Sample
 from mvela.core.space import Layout
 from mvela.core.trials import Trial
 

@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 
 from mvela.core import checks
 from mvela.core.penalties import is_penalty
+from mvela.core.source import Source
 from mvela.core.space import Config, Layout, Number
 from mvela.core.space.encoding import encode_configs
+from mvela.core.trial_columns import trial_columns, with_trial_columns
 from mvela.core.trials import FINISHED, INFEASIBLE, PRUNED, UNUSABLE_RESULT, Trial, end_trial
 
 if TYPE_CHECKING:
@@ -29,48 +31,6 @@ class _FrozenConfig(dict[str, Any]):
 
     def __reduce__(self) -> tuple[type, tuple[Config]]:
         return dict, (dict(self),)  # a copy is the caller's own
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Source:
-    """What `read_trials` found, beyond the trials themselves.
-
-    Attributes
-    ----------
-    name, kind, objective : str
-        The file, its format, and the objective's name in it.
-    space : {"given", "stored", "inferred"}
-    rows : int
-        The number of runs in the source: the sample's trials plus all that `left_out` counts.
-    labels : tuple of str
-        What the source calls each trial, such as "trial 7" or "line 9".
-    runs : tuple of tuple of float
-        For each trial, the values that were averaged into it.
-    ignored : mapping
-        Why each unused column is no parameter.
-    notes : tuple of str
-        What had to be decided in reading.
-    unmarked : tuple of str
-        The other columns of a table in which a tool has marked the parameters.
-    evidence : mapping
-        For each column that was judged by its content, the clues that spoke for that judgement,
-        the weightiest first, such as "moves_with_objective".
-    """
-
-    name: str
-    kind: str
-    objective: str
-    space: str
-    rows: int
-    labels: tuple[str, ...]
-    runs: tuple[tuple[float, ...], ...]
-    ignored: Mapping[str, str]
-    notes: tuple[str, ...]
-    unmarked: tuple[str, ...] = ()
-    evidence: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-
-    def __repr__(self) -> str:
-        return f"Source({self.name!r}, {self.kind}, {self.rows} rows, {self.space} space)"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -376,37 +336,8 @@ class Sample:
         return with_trial_columns(pd.DataFrame(columns), trial_columns(self.records) | values)
 
 
-def trial_columns(trials: Sequence[Trial]) -> dict[str, Any]:
-    """The columns of a table of trials, apart from those of the parameters."""
-    metrics = dict.fromkeys(name for trial in trials for name in trial.metrics)
-    columns: dict[str, Any] = {
-        "value": np.array([trial.value for trial in trials], dtype=float),
-        "error": [trial.error or np.nan for trial in trials],
-        "seconds": np.array([trial.seconds for trial in trials], dtype=float),
-        "proposer": [trial.proposer for trial in trials],
-    }
-    if not all(trial.feasible for trial in trials):
-        columns["feasible"] = [trial.feasible for trial in trials]
-    if any(trial.state == PRUNED for trial in trials):
-        columns["state"] = [trial.state for trial in trials]
-        columns["budget_used"] = [trial.budget_used for trial in trials]
-    for name in metrics:
-        columns[f"metrics.{name}"] = [trial.metrics.get(name, np.nan) for trial in trials]
-    return columns
-
-
 def _is_infeasible(trial: Trial) -> bool:
     return trial.state == FINISHED and not trial.feasible
-
-
-def with_trial_columns(table: "pd.DataFrame", columns: Mapping[str, Any]) -> "pd.DataFrame":
-    """Add columns to a table of parameters, with the prefix `trial_` where a name is taken."""
-    table = table.copy()
-    for name, column in columns.items():
-        while name in table:
-            name = f"trial_{name}"
-        table[name] = column
-    return table
 
 
 def _recorded_trial(row: int, value: Any, metric: str | None) -> Trial:
@@ -420,37 +351,3 @@ def _recorded_trial(row: int, value: Any, metric: str | None) -> Trial:
     if UNUSABLE_RESULT in (trial.error or ""):
         raise ValueError(f"Row {row}: {trial.error}")
     return trial
-
-
-class AllFailedError(RuntimeError):
-    """No evaluation succeeded, so there is nothing to optimise or to analyse.
-
-    Parameters
-    ----------
-    history : Sample
-        The failed trials, which the error keeps under this name.
-
-    Examples
-    --------
-    >>> import mvela
-    >>> from ConfigSpace import ConfigurationSpace
-    >>> problem = mvela.Problem(ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: 1 / 0)
-    >>> try:
-    ...     mvela.optimize(problem, 3, solver="random")
-    ... except AllFailedError as error:
-    ...     print(error.history)
-    Sample(3 trials, 3 failed, 1 parameters, minimize)
-    """
-
-    def __init__(self, history: Sample) -> None:
-        super().__init__(history)
-        self.history = history
-
-    def __str__(self) -> str:
-        errors = [error or "" for error in self.history.errors]
-        unusable = [row for row, error in enumerate(errors) if UNUSABLE_RESULT in error]
-        row = unusable[0] if unusable else int(self.history.failed.argmax())
-        return (
-            f"All {self.history.failed.sum()} evaluations failed. "
-            f"One of them, at {self.history.configs[row]}:\n{errors[row]}"
-        )

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
+from mvela.core.all_failed import AllFailedError
 from mvela.core.evaluation import Evaluator
 from mvela.core.failures import is_hopeless
-from mvela.core.samples import AllFailedError
 from mvela.core.trials import CHECK, FAILED, Trial, fail_trial
 from mvela.optimizer.driven import DrivenOptimizer
 from mvela.optimizer.outages import OutageWatch

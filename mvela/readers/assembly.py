@@ -7,7 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from mvela.core.samples import Sample, Source
+from mvela.core.samples import Sample
+from mvela.core.source import Source
 from mvela.core.space import Choice, Layout
 from mvela.core.space.encoding import points_and_faults
 from mvela.core.text import counted, listing

@@ -65,11 +65,13 @@ def plot_pareto_front(
     costs[~feasible] = np.nan
 
     ax = prepared(ax)
-    ax.scatter(*values[feasible].T, s=16, color=BLUE, alpha=0.5, lw=0, label="trial")
+    x, y = values.T
+    front = non_dominated(costs)
+    ax.scatter(x[feasible], y[feasible], s=16, color=BLUE, alpha=0.5, lw=0, label="trial")
     if not feasible.all():
-        ax.scatter(*values[~feasible].T, s=14, color=GREY, marker="x", lw=0.8, label="infeasible")
+        ax.scatter(x[~feasible], y[~feasible], s=14, c=GREY, marker="x", lw=0.8, label="infeasible")
     ax.step(*values[non_dominated(costs[:, columns])].T, where="post", color=ORANGE, lw=1)
-    ax.scatter(*values[non_dominated(costs)].T, s=22, color=ORANGE, lw=0, zorder=3, label="front")
+    ax.scatter(x[front], y[front], s=22, color=ORANGE, lw=0, zorder=3, label="front")
     for axis, set_scale, column, shown in zip(
         (ax.xaxis, ax.yaxis), (ax.set_xscale, ax.set_yscale), columns, values.T, strict=True
     ):

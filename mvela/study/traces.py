@@ -9,8 +9,9 @@ import pandas as pd
 from mvela.core.goal import Goal
 from mvela.core.log_format import trial_as_dict, trial_from_dict
 from mvela.core.problem import Problem
-from mvela.core.samples import Sample, trial_columns, with_trial_columns
+from mvela.core.samples import Sample
 from mvela.core.space import Layout, Number
+from mvela.core.trial_columns import trial_columns, with_trial_columns
 from mvela.core.trials import Trial
 from mvela.study.tasks import TaskRow
 

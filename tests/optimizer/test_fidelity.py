@@ -229,6 +229,30 @@ def test_ask_and_tell_makes_the_same_run(objective):
     ]
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_no_policy_and_no_order_of_open_trials_exceeds_the_budget(seed):
+    rng = np.random.default_rng(seed)
+
+    class Erratic(Pruner):
+        def should_stop(self, trial, spent):
+            return rng.random() < 0.3
+
+        def next_level(self, trial, spent):
+            return trial.fidelity + rng.uniform(0, 4) if trial.intermediate_values else 1
+
+    optimizer = mvela.Optimizer(LINE, 7, fidelity=EPOCHS, solver="random", pruner=Erratic)
+    running, epochs = [], 0
+    while running := running + list(filter(None, [len(running) < 4 and optimizer.ask()])):
+        trial = running[rng.integers(len(running))]
+        level = optimizer.next_level(trial) if seed % 2 else None
+        epochs += level or 1
+        if not optimizer.report(trial, rng.random() if rng.random() < 0.97 else None, level=level):
+            optimizer.tell(trial)
+            running.remove(trial)
+    assert 6 * 9 < epochs <= 7 * 9
+    assert optimizer.result().budget_used == pytest.approx(epochs / 9)
+
+
 def test_wrong_reports_are_refused_and_leave_the_trial_open():
     plain = mvela.Optimizer(LINE, solver="random")
     with pytest.raises(ValueError, match="with a fidelity"):
