@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from mvela.core import checks
 from mvela.core.files import written_whole
 from mvela.models.forest import Forest
 from mvela.models.quantiles import finite_quantiles
 from mvela.selection.familiarity import Familiarity
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 FLOAT32_LIMIT = 1e30  # trees split in single precision
 _MAX_BYTES = 2_000_000_000
 
@@ -28,7 +29,8 @@ class CostModel:
     mean_costs: np.ndarray  # (solvers,) over the training cases
     ranges: np.ndarray  # (3, features): lowest, median and highest finite training value
     forest: Forest
-    margin: float  # the predicted gain that another solver needs to displace the single best
+    # (solvers,): the predicted gain that displaces each, where it is the single best of a portfolio
+    margins: np.ndarray
     known: Familiarity
     radius: float  # the largest distance from the known cases at which predictions are used
 
@@ -38,11 +40,19 @@ class CostModel:
     def is_familiar(self, X: np.ndarray) -> np.ndarray:
         return self.known.distances(made_finite(X, self.ranges)) <= self.radius
 
+    def allowed(self, portfolio: Sequence[str] | None) -> list[int]:
+        """The indices of a portfolio's solvers, and of the teams that they can form."""
+        names = self.solvers if portfolio is None else checks.names("portfolio", portfolio)
+        for name in names:
+            checks.one_of("solver in portfolio", name, self.solvers)
+        usable = [name in names or set(name.split("+")) <= set(names) for name in self.solvers]
+        return np.flatnonzero(usable).tolist()
+
     def choose(self, extra: np.ndarray, familiar: Any, allowed: Sequence[int]) -> np.ndarray:
         """Return a solver's index for each row of predictions."""
         columns = np.asarray(allowed)
         usual = self.mean_costs[columns].argmin()
-        handicaps = np.where(np.arange(len(columns)) == usual, 0.0, self.margin)
+        handicaps = np.where(np.arange(len(columns)) == usual, 0.0, self.margins[columns[usual]])
         promising = (extra[:, columns] + handicaps).argmin(axis=1)
         return columns[np.where(familiar, promising, usual)]
 
@@ -65,7 +75,7 @@ def write(path: Path, model: CostModel, about: dict[str, Any]) -> None:
         **about,
         "features": model.features,
         "solvers": model.solvers,
-        "margin": model.margin,
+        "margins": model.margins.tolist(),
         "radius": model.radius,
     }
     arrays = {"mean_costs": model.mean_costs, "ranges": model.ranges, **vars(model.forest)}
@@ -88,20 +98,22 @@ def read(path: Path) -> tuple[CostModel, dict[str, Any]]:
         known, radius = np.empty((0, len(header["features"]))), 0.0
         if header["format_version"] > 1:  # before that, every case was familiar
             known, radius = arrays["known"], float(header["radius"])
+        if header["format_version"] < 4:  # one margin held for all portfolios
+            header["margins"] = [header["margin"]] * len(header["solvers"])
         model = CostModel(
             features=list(header["features"]),
             solvers=list(header["solvers"]),
             mean_costs=arrays["mean_costs"],
             ranges=arrays["ranges"],
             forest=Forest(*(arrays[field.name] for field in fields(Forest))),
-            margin=float(header["margin"]),
+            margins=np.array(header["margins"], dtype=float),
             known=Familiarity(known),
             radius=radius,
         )
     inputs, outputs = len(model.features), len(model.solvers)
-    shapes = (model.ranges.shape, model.mean_costs.shape, known.shape[1:])
-    shapes_agree = shapes == ((3, inputs), (outputs,), (inputs,))
-    numbers = (model.mean_costs, model.ranges, known, *vars(model.forest).values())
+    shapes = (model.ranges.shape, model.mean_costs.shape, model.margins.shape, known.shape[1:])
+    shapes_agree = shapes == ((3, inputs), (outputs,), (outputs,), (inputs,))
+    numbers = (model.mean_costs, model.margins, model.ranges, known, *vars(model.forest).values())
     usable = all(a.dtype.char in "ilqfd" and np.isfinite(a).all() for a in numbers)
     if not (shapes_agree and usable and model.forest.is_sound(inputs, outputs)):
         raise ValueError("its arrays are damaged")

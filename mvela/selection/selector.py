@@ -1,7 +1,7 @@
 """A cost-sensitive selector: it learns what each solver costs, not just which one won."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -229,13 +229,15 @@ class Selector:
         """
         return self.model.is_familiar(self.rows(features))
 
-    def predict(self, features: FeatureRows) -> np.ndarray:
+    def predict(self, features: FeatureRows, portfolio: Sequence[str] | None = None) -> np.ndarray:
         """Choose a solver for each case.
 
         Parameters
         ----------
         features : DataFrame or dict
             A row for each case, or one case, with the features that the selector was fitted on.
+        portfolio : list of str, optional
+            The solvers to choose among; by default all that the selector knows.
 
         Returns
         -------
@@ -243,7 +245,7 @@ class Selector:
             The names of the chosen solvers.
         """
         model, X = self.model, self.rows(features)
-        chosen = model.choose(model.extra_costs(X), model.is_familiar(X), range(len(self.solvers)))
+        chosen = model.choose(model.extra_costs(X), model.is_familiar(X), model.allowed(portfolio))
         return np.array(self.solvers, dtype=object)[chosen]
 
     def rows(self, features: FeatureRows) -> np.ndarray:

@@ -53,6 +53,20 @@ def test_with_groups_it_does_not_act_on_features_that_only_identify_a_problem():
     assert careful.mean() < 0.02 < naive.mean()
 
 
+@pytest.mark.parametrize(("learnable", "lowest", "highest"), [(False, 0, 0.02), (True, 0.1, 0.35)])
+def test_without_the_best_solver_it_leaves_the_next_best_only_by_a_rule_that_pays(
+    learnable, lowest, highest
+):
+    problems = np.repeat(np.arange(60), 5)
+    rng = np.random.default_rng(1)
+    features = pd.DataFrame(rng.random((60, 3))[problems], columns=["a", "b", "c"])
+    wins = features["a"] < 1 / 3 if learnable else rng.permutation([1, 0, 0] * 20)[problems]
+    costs = pd.DataFrame({"other": np.where(wins, -1.0, 1.0), "best": -5.0, "usual": 0.0})
+    selector = mvela.Selector(trees=30).fit(features, costs, groups=problems)
+    assert set(selector.predict(FEATURES)) == {"best"}
+    assert lowest <= (selector.predict(FEATURES, ["usual", "other"]) == "other").mean() < highest
+
+
 def test_no_group_is_on_both_sides_and_each_case_is_tested_once():
     groups = RNG.choice(list("abcdefg"), 100)
     folds = grouped_folds(groups, 100, 5, seed=0)
@@ -88,19 +102,21 @@ def test_saving_keeps_the_scores_and_the_recipe(tmp_path):
     selector.save(tmp_path / "mine.selector")
     loaded = mvela.Selector.load(tmp_path / "mine.selector")
     assert loaded.scores(FEATURES).equals(selector.scores(FEATURES))
-    assert (loaded.recipe, loaded.model.margin) == (recipe, selector.model.margin)
+    assert loaded.recipe == recipe
+    assert loaded.model.margins.tolist() == selector.model.margins.tolist()
     assert [path.name for path in tmp_path.iterdir()] == ["mine.selector"]
 
 
-def newer(arrays):
-    header = json.loads(str(arrays["header"])) | {"format_version": 99}
-    return {"header": json.dumps(header)}
+def header_with(**changes):
+    return lambda arrays: {"header": json.dumps(json.loads(str(arrays["header"])) | changes)}
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (newer, "newer mvela"),
+        (header_with(format_version=99), "newer mvela"),
+        (header_with(margins=[0.0]), "damaged"),
+        (header_with(margins=[0.0, None, 0.0]), "damaged"),
         (lambda arrays: {"children": arrays["children"] * 0}, "damaged"),
         (lambda arrays: {"columns": arrays["columns"] + 5}, "damaged"),
         (lambda arrays: {"values": arrays["values"].astype(object)}, "allow_pickle=False"),
