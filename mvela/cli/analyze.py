@@ -10,7 +10,14 @@ import click
 
 import mvela
 from mvela.cli import output
-from mvela.cli.sources import FILE, NEW_FILE, SOURCE, code_option, comma_separated, reading_options
+from mvela.cli.sources import (
+    NEW_FILE,
+    SELECTOR,
+    SOURCE,
+    code_option,
+    comma_separated,
+    reading_options,
+)
 from mvela.cli.startup import preload
 from mvela.cli.terminal import progress_bar
 from mvela.core.text import printable
@@ -22,7 +29,7 @@ from mvela.core.text import printable
 @click.option("--html", "page", type=NEW_FILE, help="Also write the report, with plots, here.")
 @click.option("--save-space", type=NEW_FILE, help="Write the space to this new YAML file.")
 @click.option("--budget", default=100, help="Further evaluations to recommend a solver for.")
-@click.option("--selector", type=FILE, help="A saved selector to recommend with.")
+@click.option("--selector", type=SELECTOR, help="A saved selector to recommend with, or thesis.")
 @code_option
 @click.option("--seed", default=0, help="For the resampling.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")

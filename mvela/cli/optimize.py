@@ -17,6 +17,7 @@ from mvela.cli.running import run_problem
 from mvela.cli.sources import (
     FILE,
     NEW_FILE,
+    SELECTOR,
     SOURCE,
     code_option,
     comma_separated,
@@ -67,7 +68,7 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
             callback=comma_separated,
             help="The solvers that auto may use.",
         ),
-        click.option("--selector", type=FILE, help="A saved selector for auto."),
+        click.option("--selector", type=SELECTOR, help="A saved selector for auto, or thesis."),
         code_option,
         click.option("--design", type=int, help="Space-filling evaluations before the solver."),
         click.option("--seed", type=int, default=seed, help="Makes the run repeatable."),

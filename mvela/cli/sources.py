@@ -23,6 +23,18 @@ class _SourcePath(click.Path):
 SOURCE = _SourcePath(exists=True, path_type=Path)
 
 
+class _SelectorPath(click.Path):
+    """A selector's file, or the name of one that ships with mvela."""
+
+    def convert(self, value: Any, option: Any, context: Any) -> Any:
+        from mvela.selection.shipped import shipped_file  # here, so that --help stays quick
+
+        return super().convert(shipped_file(str(value)) or value, option, context)
+
+
+SELECTOR = _SelectorPath(exists=True, dir_okay=False, path_type=Path)
+
+
 def joined(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """Join options into one decorator."""
 

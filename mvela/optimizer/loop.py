@@ -31,7 +31,7 @@ from mvela.optimizer.supervision import Supervisor
 from mvela.solvers.teams import SolverLike, SolverSetup
 
 if TYPE_CHECKING:
-    from mvela.selection import Selector
+    from mvela.selection.shipped import SelectorLike
 
 _LAST_REPORT: Any = object()  # stands for a value that is not given, since None is a failure
 
@@ -82,8 +82,9 @@ class Optimizer:
         Trials of this objective so far. They cost no budget and are not run again.
     earlier : list of Sample, optional
         Runs on the same space with another objective, such as other data, to learn from.
-    selector : Selector, optional
+    selector : Selector or "thesis", optional
         It chooses the solver for "auto"; by default the one that ships with mvela.
+        "thesis" draws a random design, and then picks smac, optuna, pymoo or random search.
     design : int, optional
         The number of space-filling trials before a solver takes over.
     seed : int, optional
@@ -126,7 +127,7 @@ class Optimizer:
         first: Sequence[Mapping[str, Any]] | None = None,
         warm_start: Sample | None = None,
         earlier: Sequence[Sample] | None = None,
-        selector: "Selector | None" = None,
+        selector: "SelectorLike | None" = None,
         design: int | None = None,
         seed: int | None = None,
         noisy: bool = False,

@@ -18,7 +18,7 @@ from mvela.optimizer.workers import check_workers, open_workers
 from mvela.solvers.teams import SolverLike
 
 if TYPE_CHECKING:
-    from mvela.selection import Selector
+    from mvela.selection.shipped import SelectorLike
 
 
 def optimize(
@@ -32,7 +32,7 @@ def optimize(
     first: Sequence[Mapping[str, Any]] | None = None,
     warm_start: Sample | None = None,
     earlier: Sequence[Sample] | None = None,
-    selector: "Selector | None" = None,
+    selector: "SelectorLike | None" = None,
     design: int | None = None,
     seed: int | None = None,
     noisy: bool = False,
@@ -73,8 +73,9 @@ def optimize(
     earlier : list of Sample, optional
         Runs on the same space with another objective, such as other data. The run starts where
         they did well, and "gp" follows each as far as it predicts the new trials.
-    selector : Selector, optional
+    selector : Selector or "thesis", optional
         For "auto"; by default the one that ships with mvela.
+        "thesis" draws a random design, and then picks smac, optuna, pymoo or random search.
     design : int, optional
         The number of space-filling evaluations before a solver takes over. By default none for a
         named solver, and what the selector's recipe says for "auto".

@@ -20,6 +20,7 @@ from mvela.solvers.teams import (
 
 if TYPE_CHECKING:
     from mvela.selection import Recommendation, Selector
+    from mvela.selection.shipped import SelectorLike
 
 _PLANNING_BUDGET = 100  # what `auto` plans for when no budget is given
 
@@ -158,15 +159,20 @@ def named_team(solver: SolverLike, options: Any, selector: Any, portfolio: Any) 
     """The team for a solver other than "auto". A selector may explain a name of its own."""
     if portfolio is None and selector is None:
         return team_of(solver, options)
-    if portfolio is None and options is None and solver in getattr(selector, "solvers", ()):
-        return selector.team(solver)
+
+    from mvela.selection.shipped import resolve_selector
+
+    if portfolio is None and options is None:
+        chooser = resolve_selector(selector)
+        if isinstance(solver, str) and solver in chooser.solvers:
+            return chooser.team(solver)
     raise ValueError(f'selector and portfolio need solver="auto", got {solver!r}.')
 
 
 def make_schedule(
     solver: SolverLike,
     options: Mapping[str, Any] | None,
-    selector: "Selector | None",
+    selector: "SelectorLike | None",
     portfolio: Sequence[SolverLike] | None,
     budget: int | None,
     design: int | None,
@@ -181,14 +187,13 @@ def make_schedule(
     if solver != "auto":
         return Schedule(named_team(solver, options, selector, portfolio), design or 0)
 
-    from mvela.selection import Selector, default_selector
+    from mvela.selection.shipped import resolve_selector
 
-    chooser = default_selector() if selector is None else selector
-    checks.instance_of("selector", chooser, Selector)
+    chooser = resolve_selector(selector)
     entries = None if portfolio is None else checks.names("portfolio", portfolio)
     offered = _Portfolio(chooser, entries, options)
     if not offered.teams or (len(offered.teams) == 1 and entries is not None):
         return Schedule(sum(offered.teams.values(), ()) + offered.unrated, design or 0)
     if selector is not None:  # one that cannot be fed should fail before any trial is paid for
-        selector.scores(selector.recipe_.inputs(warm_start.head(0), budget or _PLANNING_BUDGET))
+        chooser.scores(chooser.recipe_.inputs(warm_start.head(0), budget or _PLANNING_BUDGET))
     return AutoSchedule(chooser, offered, budget, design, warm_start)

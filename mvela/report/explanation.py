@@ -14,8 +14,8 @@ from mvela.core.text import without_nan
 from mvela.report import wording
 from mvela.report.finding import Finding
 from mvela.report.findings import findings_and_cautions
-from mvela.selection import Selector
 from mvela.selection.advice import Advice, advise
+from mvela.selection.shipped import SelectorLike, resolve_selector
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,7 +112,7 @@ class Report:
 
 
 def explain(
-    sample: Sample, budget: int = 100, *, selector: Selector | None = None, seed: int = 0
+    sample: Sample, budget: int = 100, *, selector: SelectorLike | None = None, seed: int = 0
 ) -> Report:
     """Explain the landscape of a sample in plain words, and recommend a solver.
 
@@ -122,7 +122,7 @@ def explain(
         The trials, such as those of `mvela.read_trials` or a result's `history`.
     budget : int
         The number of further evaluations that the recommendation is for.
-    selector : Selector, optional
+    selector : Selector or "thesis", optional
         What recommends the solver; by default the selector that ships with mvela.
     seed : int
         The seed of the forest and of the resampling behind the intervals.
@@ -146,7 +146,7 @@ def explain(
     checks.instance_of("sample", sample, Sample)
     budget = checks.whole_number("budget", budget, 1)
     if selector is not None:
-        checks.instance_of("selector", selector, Selector)
+        selector = resolve_selector(selector)
     survey = Survey(sample, checks.whole_number("seed", seed, 0, 2**32 - 1))
     findings, cautions = findings_and_cautions(survey)
     return Report(

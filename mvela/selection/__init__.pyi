@@ -16,12 +16,9 @@ from .measures import (
 from .papers.classification import held_out_labels as held_out_labels
 from .papers.recognition import Recogniser as Recogniser
 from .papers.subsets import FeatureGroup as FeatureGroup, pareto_features as pareto_features
-from .recommendation import (
-    Recommendation as Recommendation,
-    default_selector as default_selector,
-    recommend as recommend,
-)
+from .recommendation import Recommendation as Recommendation, recommend as recommend
 from .selector import Selector as Selector
+from .shipped import default_selector as default_selector
 from .validation import (
     cross_validate as cross_validate,
     gap_closed as gap_closed,

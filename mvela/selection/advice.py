@@ -6,8 +6,9 @@ from itertools import islice
 
 from mvela.analysis.survey import Survey
 from mvela.core.space import Number
-from mvela.selection.recommendation import default_selector, recommend, single_best
+from mvela.selection.recommendation import recommend, single_best
 from mvela.selection.selector import Selector
+from mvela.selection.shipped import default_selector
 
 _TRAINED_ON = {
     "run.rows": "trials",

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from mvela.core import checks
 from mvela.core.samples import Sample
 from mvela.features.own_sets import placeholder_for
 from mvela.selection.selector import Selector
+from mvela.selection.shipped import SelectorLike, resolve_selector
 
 
 @dataclass(frozen=True)
@@ -40,28 +39,11 @@ class Recommendation:
     reason: str
 
 
-@cache
-def default_selector() -> Selector:
-    """Return the selector that ships with mvela.
-
-    Returns
-    -------
-    Selector
-        It is fitted, and shared between all callers.
-
-    Examples
-    --------
-    >>> default_selector().single_best
-    'gp'
-    """
-    return Selector.load(Path(__file__).with_name("default.npz"))
-
-
 def recommend(
     sample: Sample,
     budget: int,
     *,
-    selector: Selector | None = None,
+    selector: SelectorLike | None = None,
     portfolio: Sequence[str] | None = None,
 ) -> Recommendation:
     """Choose the solver that should continue from a sample.
@@ -72,8 +54,9 @@ def recommend(
         The trials so far.
     budget : int
         The number of further evaluations.
-    selector : Selector, optional
-        By default the one that ships with mvela.
+    selector : Selector or "thesis", optional
+        By default the one that ships with mvela. "thesis" chooses among smac, optuna, pymoo and
+        random search, and was trained on random designs.
     portfolio : list of str, optional
         The solvers to choose among; by default all that the selector knows.
 
@@ -93,8 +76,7 @@ def recommend(
     """
     checks.instance_of("sample", sample, Sample)
     budget = checks.whole_number("budget", budget, 1)
-    selector = default_selector() if selector is None else selector
-    checks.instance_of("selector", selector, Selector)
+    selector = resolve_selector(selector)
     model, needed = selector.model, selector.recipe_.min_rows
     usable = sample.values[~(sample.failed | sample.penalized)]
     if len(usable) < needed:
@@ -111,7 +93,7 @@ def recommend(
         cause = f"The selector knows no landscape close to that of these {trials}"
         return single_best(selector, portfolio, cause)
 
-    allowed, extra = _indices(selector, portfolio), model.extra_costs(row)
+    allowed, extra = model.allowed(portfolio), model.extra_costs(row)
     chosen = int(model.choose(extra, True, allowed)[0])
     usual = allowed[model.mean_costs[allowed].argmin()]
     scores = _scores(selector, extra[0] - extra[0, usual], allowed)
@@ -128,7 +110,7 @@ def recommend(
 
 def single_best(selector: Selector, portfolio: Sequence[str] | None, cause: str) -> Recommendation:
     """The advice for when features cannot be used; `cause` says why not."""
-    allowed, costs = _indices(selector, portfolio), selector.model.mean_costs
+    allowed, costs = selector.model.allowed(portfolio), selector.model.mean_costs
     scores = _scores(selector, costs - costs[allowed].min(), allowed)
     name = min(scores, key=scores.__getitem__)
     return Recommendation(
@@ -144,15 +126,6 @@ def opening_advice(
     if name is None or name not in usual.scores:
         return usual
     return Recommendation(name, usual.scores, f"{cause}. Using {name}, which opens every run.")
-
-
-def _indices(selector: Selector, portfolio: Sequence[str] | None) -> list[int]:
-    names = selector.solvers if portfolio is None else checks.names("portfolio", portfolio)
-    for name in names:
-        checks.one_of("solver in portfolio", name, selector.solvers)
-    # Solvers may take turns if each of them may be used.
-    usable = [name in names or set(name.split("+")) <= set(names) for name in selector.solvers]
-    return np.flatnonzero(usable).tolist()
 
 
 def _scores(selector: Selector, costs: np.ndarray, allowed: list[int]) -> dict[str, float]:

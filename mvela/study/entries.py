@@ -7,6 +7,7 @@ from typing import Any
 from mvela.analysis import Recipe
 from mvela.core import checks
 from mvela.core.importing import imported_function
+from mvela.selection.shipped import shipped_file
 from mvela.solvers.teams import team_of
 from mvela.study.sources import ProblemSpec
 from mvela.study.suites import TomlTable, as_list, expand, settings, suite, taken
@@ -92,9 +93,14 @@ def _read_method(entry: TomlTable, base: Path) -> Method:
         pruner=entry.get("pruner"),
         options=options if solver == "auto" else None,
         portfolio=_with_code(entry["portfolio"], base) if "portfolio" in entry else None,
-        selector=str(base / str(entry["selector"])) if "selector" in entry else None,
+        selector=_read_selector(str(entry["selector"]), base) if "selector" in entry else None,
         code=_with_code(entry.get("code", []), base),
     )
+
+
+def _read_selector(text: str, base: Path) -> str:
+    """A shipped selector stays a name, since a cluster's workers have its file in another place."""
+    return text if shipped_file(text) else str(base / text)
 
 
 def _with_code(entries: Any, base: Path) -> tuple[Any, ...]:

@@ -9,6 +9,7 @@ from mvela.analysis import Recipe
 from mvela.core import checks
 from mvela.core.designs import MAX_POINTS
 from mvela.selection import Selector
+from mvela.selection.shipped import shipped_file
 from mvela.solvers.teams import Team, team_name
 from mvela.study.sources import ProblemSpec
 
@@ -47,7 +48,7 @@ class Method:
     # These are for "auto" only.
     options: dict[str, Any] | None = None
     portfolio: tuple[Any, ...] | None = None
-    selector: str | None = None  # a file, in whose name {scenario} stands for the problem's
+    selector: str | None = None  # a shipped one's name, or a path that may contain {scenario}
     code: tuple[Any, ...] = ()  # the user's solvers and feature sets that the selector needs
 
     @property
@@ -55,7 +56,11 @@ class Method:
         return team_name(self.team) if self.team else "auto"
 
     def selector_file(self, problem: ProblemSpec) -> str | None:
-        return self.selector and self.selector.replace("{scenario}", problem.scenario)
+        if self.selector is None:
+            return None
+        return str(
+            shipped_file(self.selector) or self.selector.replace("{scenario}", problem.scenario)
+        )
 
     def arguments(self, problem: ProblemSpec) -> dict[str, Any]:
         file = self.selector_file(problem)

@@ -3,7 +3,7 @@
 import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import optuna
@@ -17,10 +17,8 @@ from mvela.integrations.sampler.mirror import StudyMirror
 from mvela.integrations.sampler.ranges import Range
 from mvela.optimizer.schedule import named_team
 from mvela.readers.cells import plain
+from mvela.selection.shipped import SelectorLike, resolve_selector
 from mvela.solvers.teams import SolverLike
-
-if TYPE_CHECKING:
-    from mvela.selection import Selector
 
 
 class MvelaSampler(optuna.samplers.BaseSampler):
@@ -45,8 +43,9 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         landscape.
     options : dict, optional
         The solver's own settings. For "auto" or several solvers, a dict of them by solver name.
-    selector : Selector, optional
+    selector : Selector or "thesis", optional
         The selector that "auto" asks. By default it is the one that ships with mvela.
+        "thesis" draws a random design, and then picks smac, optuna, pymoo or random search.
     earlier : list of Sample, optional
         Runs on related problems, such as the same learner on other data, to learn from. They must
         share the `space`, which then has to be given.
@@ -77,13 +76,15 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         budget: int | None = None,
         solver: SolverLike = "auto",
         options: Mapping[str, Any] | None = None,
-        selector: "Selector | None" = None,
+        selector: SelectorLike | None = None,
         earlier: Sequence[Sample] | None = None,
         noisy: bool = False,
         constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None,
     ) -> None:
         if solver != "auto":
             named_team(solver, options, selector, None)
+        elif selector is not None:
+            resolve_selector(selector)
         if space is not None:
             checks.instance_of("space", space, ConfigurationSpace)
         elif earlier is not None:
