@@ -1,11 +1,13 @@
 """CMA-ES from its makers' package `cma`, as a solver of one's own."""
 
 from collections import deque
+from typing import Any
 
 import cma
 import numpy as np
+from ConfigSpace import ConfigurationSpace
 
-from mvela.core.space import Number, Parameter
+from mvela.core.space import Config, Number, Parameter
 from mvela.core.space.encoding import encode_config
 from mvela.solvers.base import PointSolver, Proposal
 
@@ -19,7 +21,7 @@ class Cma(PointSolver):
     starts again from a random point with twice the population (IPOP).
     """
 
-    def __init__(self, space, *, seed, budget):
+    def __init__(self, space: ConfigurationSpace, *, seed: int, budget: int | None) -> None:
         super().__init__(space)
         self._rng = np.random.default_rng(seed)
         self._varying = [i for i, p in enumerate(self.layout.parameters) if p.size > 1]
@@ -29,7 +31,7 @@ class Cma(PointSolver):
         self._strategy, self._generation, self._costs, self._unasked = None, [], [], deque()
         self._known = {}
 
-    def propose(self):
+    def propose(self) -> Proposal:
         if not self._unasked:
             self._next_generation()
         place = self._unasked.popleft()
@@ -37,25 +39,25 @@ class Cma(PointSolver):
         point[self._varying] = list(map(_code, self._parameters, self._generation[place]))
         return Proposal(point, place)
 
-    def learn(self, point, cost, handle):
+    def learn(self, point: np.ndarray, cost: float, handle: int | None) -> None:
         if handle is not None:
             self._costs[handle] = cost
         elif cost < self._best_cost:
             codes = self.layout.relax(point, self._rng)[self._varying]
             self._best_cost, self._best_genes = cost, list(map(_gene, self._parameters, codes))
 
-    def discard(self, config):
+    def discard(self, config: Config) -> None:
         """A duplicate counts with the cost that it had."""
         self.tell(config, self._known.get(self._identity(config), np.inf))
 
-    def tell(self, config, cost):
+    def tell(self, config: Config, cost: float) -> None:
         self._known[self._identity(config)] = cost
         super().tell(config, cost)
 
-    def _identity(self, config):
+    def _identity(self, config: Config) -> bytes:
         return self.layout.mask(encode_config(self.layout, config)).tobytes()
 
-    def _next_generation(self):
+    def _next_generation(self) -> None:
         if self._strategy is None:
             self._start(self._best_genes, {})
         else:
@@ -67,7 +69,7 @@ class Cma(PointSolver):
         self._costs = [np.inf] * len(self._generation)
         self._unasked.extend(range(len(self._generation)))
 
-    def _start(self, mean, options):
+    def _start(self, mean: Any, options: dict[str, Any]) -> None:
         options |= {
             "bounds": [self._lower, self._upper],
             "CMA_stds": self._upper - self._lower,

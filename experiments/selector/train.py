@@ -1,66 +1,101 @@
-"""From training.toml's results: the shipped selector, one without each family, and the ablation."""
+"""Train the shipped selectors, and measure what the features add on held-out families.
+
+python -m experiments.selector.train
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-from families import GROUPS, estimate, family_means
 
 import mvela
+from experiments.auto.families import estimate, family_means
 from mvela.selection import Cases
 from mvela.selection.validation import costs_of
+from mvela.study.suites import read_toml
 
 HERE = Path(__file__).parent
-SHIPPED = HERE.parents[1] / "mvela" / "selection" / "default.npz"
-KEPT = HERE / "work" / "selectors"
+PACKAGE = HERE.parents[1] / "mvela" / "selection"
+# An evaluation of a real task takes longer than a proposal, so these get short budgets only.
+REAL_TASKS = {
+    "suites": [{"name": "real_training", "take": 16}],
+    "budgets": [25, 50],
+    "reference": 30,
+    "results": "work/training_real",
+}
+PORTFOLIOS = {"all": None, "thesis": ["smac", "optuna", "pymoo", "random"]}
+
+
+def training_studies() -> list[mvela.study.Study]:
+    settings = read_toml(HERE / "training.toml")
+    return [mvela.study.Study.from_dict(settings | own, HERE) for own in ({}, REAL_TASKS)]
+
+
+def training_cases() -> tuple[Cases, mvela.Recipe]:
+    studies = training_studies()
+    parts = [mvela.study.collect(study).cases("auto") for study in studies]
+    tables = (
+        pd.concat([getattr(part, name) for part in parts], ignore_index=True)
+        for name in ("features", "costs", "charged", "labels")
+    )
+    return Cases(*tables), studies[0].recipes["auto"]
+
+
+def fitted(cases: Cases, recipe: mvela.Recipe, rows: pd.Series, inputs: str = "") -> mvela.Selector:
+    """A selector that has seen these rows, and the features whose names match `inputs`."""
+    features, families = cases.features.filter(regex=f"^{inputs}"), cases.labels["scenario"]
+    return mvela.Selector(recipe).fit(features[rows], cases.costs[rows], groups=families[rows])
 
 
 def held_out_choices(cases: Cases, recipe: mvela.Recipe) -> pd.DataFrame:
-    """What each rule chooses for each case, having learnt from the other families."""
-    families, costs, parts = cases.labels["scenario"], cases.costs, []
-    inputs = {"no landscape": cases.features.filter(regex=r"^(space|run)\."), "all": cases.features}
-    KEPT.mkdir(parents=True, exist_ok=True)
+    """What each rule chooses from each portfolio, having learnt from the other families."""
+    families, parts = cases.labels["scenario"], []
     for family in families.unique():
         seen, choices = families != family, {}
-        for name, features in inputs.items():
-            selector = mvela.Selector(recipe).fit(
-                features[seen], costs[seen], groups=families[seen]
-            )
-            choices[f"selector, {name}"] = selector.predict(features[~seen])
-            choices[f"unguarded, {name}"] = selector.scores(features[~seen]).idxmin(axis=1)
-        selector.save(KEPT / f"{family}.npz")  # the one with all inputs
-        parts.append(pd.DataFrame({"fixed": selector.single_best, **choices}, costs.index[~seen]))
+        features = cases.features[~seen]
+        for name, inputs in {"no landscape": r"(space|run)\.", "all": ""}.items():
+            selector = fitted(cases, recipe, seen, inputs)
+            for label, portfolio in PORTFOLIOS.items():
+                offered = portfolio or selector.solvers
+                scores = selector.scores(features)[offered]
+                choices[label, "fixed"] = cases.costs.loc[seen, offered].mean().idxmin()
+                choices[label, f"selector, {name}"] = selector.predict(features, portfolio)
+                choices[label, f"unguarded, {name}"] = scores.idxmin(axis=1)
+        parts.append(pd.DataFrame(choices, features.index))
     return pd.concat(parts).sort_index()
 
 
-def ablation(cases: Cases, choices: pd.DataFrame, family_of: pd.Series) -> Iterator[dict]:
+def ablation(cases: Cases, choices: pd.DataFrame, offered: list[str]) -> Iterator[dict]:
+    problems = cases.labels["problem"]
+    family_of = cases.labels.groupby("problem")["scenario"].first()
     regrets = choices.apply(lambda chosen: costs_of(chosen.to_numpy(), cases.costs))
-    by_problem = regrets.join(cases.costs).groupby(cases.labels["problem"]).mean()
-    departures = choices.ne(choices["fixed"], axis=0).groupby(cases.labels["problem"]).mean()
-    for group in GROUPS:
-        means = pd.DataFrame(family_means(by_problem, family_of, group), columns=by_problem.columns)
-        departs = dict(zip(departures, family_means(departures, family_of, group)[0], strict=True))
-        for rule, values in means.items():
-            row = {"group": group, "rule": rule, "departs": departs.get(rule), "regret": values[0]}
-            row |= estimate("less_fixed", (values - means["fixed"]).to_numpy())
-            if rule.endswith(", all"):
-                without = means[rule.replace(", all", ", no landscape")]
-                row |= estimate("less_no_landscape", (values - without).to_numpy())
-            yield row
+    by_problem = regrets.join(cases.costs[offered]).groupby(problems).mean()
+    means = pd.DataFrame(family_means(by_problem, family_of, "all"), columns=by_problem.columns)
+    departures = choices.ne(choices["fixed"], axis=0).mean()
+    for rule, values in means.items():
+        row = {"rule": rule, "departs": departures.get(rule), "regret": values[0]}
+        yield row | estimate("less_fixed", (values - means["fixed"]).to_numpy())
 
 
 if __name__ == "__main__":
-    results = mvela.study.collect(HERE / "training.toml")
-    cases = results.cases("auto")
-    choices = held_out_choices(cases, results.study.recipes["auto"])
-    table = pd.DataFrame(ablation(cases, choices, results.problems["scenario"]))
+    for study in (*training_studies(), HERE / "thesis.toml"):
+        mvela.study.run(study)
+    thesis = mvela.study.train(
+        HERE / "thesis.toml", measure="capped_run_length", held_out="scenario"
+    )
+    thesis.save(PACKAGE / "thesis.npz")
+
+    cases, recipe = training_cases()
+    shipped = fitted(cases, recipe, pd.Series(True, cases.costs.index))
+    shipped.save(PACKAGE / "default.npz")
+    print("In training it picks", pd.Series(shipped.predict(cases.features)).value_counts())
+
+    choices = held_out_choices(cases, recipe)
+    table = pd.DataFrame(
+        {"portfolio": label, **row}
+        for label, portfolio in PORTFOLIOS.items()
+        for row in ablation(cases, choices[label], portfolio or shipped.solvers)
+    )
     table.to_csv(HERE / "ablation.csv", index=False, float_format="%.4f")
     print(table.to_string(index=False, float_format="%.4f"))
-    print("The best fixed choice:", choices["fixed"].value_counts().to_dict())
-
-    shipped = mvela.study.train(results, held_out="scenario")
-    shipped.save(SHIPPED)
-    chosen = pd.Series(shipped.predict(cases.features)).value_counts().to_dict()
-    print(
-        f"The shipped selector has {SHIPPED.stat().st_size:,} bytes. In training it picks {chosen}."
-    )
+    print("The best fixed choices:", choices.xs("fixed", axis=1, level=1).value_counts())

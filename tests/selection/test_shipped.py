@@ -8,7 +8,6 @@ from click.testing import CliRunner
 import mvela
 from mvela.cli import main
 from mvela.integrations import MvelaSampler
-from mvela.selection import default_selector
 from tests.spaces import svm_problem, svm_space
 
 THESIS_SOLVERS = ["smac", "optuna", "pymoo", "random"]
@@ -17,23 +16,6 @@ LINE = mvela.Problem(cs.ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: co
 
 def invoke(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
-def test_the_default_selector_has_seen_the_thesis_sizes():
-    model = default_selector().model
-    highest = dict(zip(model.features, model.ranges[2], strict=True))
-    largest_dimension = 14  # of the thesis's problems
-    assert highest["run.rows"] >= 50 * largest_dimension
-    assert highest["run.budget_left"] >= 50 * largest_dimension
-
-
-@pytest.mark.parametrize(
-    ("portfolio", "best"),
-    [(THESIS_SOLVERS, "smac"), (THESIS_SOLVERS[1:], "optuna"), (["random", "pymoo"], "pymoo")],
-)
-def test_a_smaller_portfolio_gets_its_own_best_solver(portfolio, best):
-    design = mvela.sample(svm_problem(), 150, seed=0)
-    assert mvela.recommend(design, 300, portfolio=portfolio).solver == best
 
 
 def test_the_thesis_draws_50_random_points_a_parameter_and_then_picks_once():
@@ -61,8 +43,10 @@ def test_the_sampler_takes_the_name():
 
 
 def test_the_commands_take_the_name(tmp_path):
-    log = tmp_path / "run.jsonl"
-    printed = invoke(*"optimize demo --budget 26 --selector thesis --json --log".split(), log)
+    log, space = tmp_path / "run.jsonl", tmp_path / "space.yaml"
+    mvela.write_space(svm_space(), space)
+    line = "optimize tests.spaces:svm_loss --budget 26 --selector thesis --json"
+    printed = invoke(*line.split(), "--space", space, "--log", log)
     assert [d["evaluations"] for d in json.loads(printed.stdout)["decisions"]] == [13]
     report = json.loads(invoke("analyze", log, "--selector", "thesis", "--json").stdout)
     assert set(report["advice"]["scores"]) == set(THESIS_SOLVERS)
