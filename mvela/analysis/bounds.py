@@ -17,6 +17,7 @@ from mvela.analysis.space_model import SpaceModel
 from mvela.core.space.limits import SIDES, Side, range_of
 
 WEIGHTS_FILE = Path(__file__).with_name("bounds.json")
+_LEAST_LEAD = 0.1  # which is 2 % of the standard deviation of the warped costs
 Clues = dict[str, float]
 
 
@@ -33,42 +34,35 @@ def bounds_to_pass(model: SpaceModel) -> dict[int, Side]:
 
 
 def is_improving(clues: Clues) -> bool:
-    """Trials may crowd a bound for no reason, so the cost must also fall towards it."""
-    return clues["slope_z"] > 0
+    """Trials may crowd a bound for no reason, so the cost must also be falling there."""
+    return clues["slope"] > 0 and clues["lead"] > _LEAST_LEAD
 
 
 def clues_of_bounds(model: SpaceModel) -> Iterator[tuple[int, Side, Clues]]:
     """Yield the column, the side and the clues of each bound of a numeric range."""
-    profiles, positions = model.profiles, model.cube.positions(model.masked)
-    effects = {column: np.ptp(profile.draws.mean(axis=1)) for column, profile in profiles.items()}
-    for column, profile in profiles.items():
+    positions = model.cube.positions(model.masked)
+    for column, (rows, draws) in model.profiles.items():
         if range_of(model.layout.parameters[column]) is None:
             continue
-        count = len(profile.rows)
         for end, side in enumerate(SIDES):
-            # From here on, the trials run from the best, and the steps from this bound inwards.
-            distances = np.abs(positions[profile.rows, column] - end)
-            draws = profile.draws[::-1] if end else profile.draws
-            rises = draws - draws[0]
-            mean = rises.mean(axis=1)
-            nearness = np.average(distances, weights=np.exp(-np.arange(count) / 2))
-            chance = (rises[2:].min(axis=0) > 0).mean()
+            # The trials run from the best, and the steps of the profile from this bound inwards.
+            distances = np.abs(positions[rows, column] - end)
+            rises = (draws[::-1] if end else draws) - draws[-end]
+            nearness = np.average(distances, weights=np.exp(-np.arange(len(rows)) / 2))
             clues = {
-                "best_distance": np.log(distances[0] + 0.02),
+                # The fall over the last tenth of the range, in its standard deviations.
+                "slope": np.arcsinh(rises[1].mean() / (rises[1].std() + 1e-6)),
+                # By how much, and in what share of the draws, the bound beats all the inner steps.
+                "lead": np.arcsinh(5 * rises[2:].mean(axis=1).min()),
+                "chance_best": (rises[2:].min(axis=0) > 0).mean(),
+                # How near the best trials are to the bound, as such and compared with the others.
                 "leaders_distance": np.log(nearness + 0.02),
-                "mean_distance": distances.mean(),
-                "leaders_rank": rankdata(distances)[:5].mean() / count,
-                "slope_z": np.arcsinh(mean[2] / (rises[2].std() + 1e-6)),
-                "edge_slope_z": np.arcsinh(mean[1] / (rises[1].std() + 1e-6)),
-                "slope_share": mean[2] / (effects[column] + 0.05),
-                "lead": np.arcsinh(5 * mean[2:].min()),
-                "chance_best": chance,
-                "effect": np.log(effects[column] / (max(effects.values()) + 1e-9) + 0.05),
-                "branch_behind": np.log(model.merit[profile.rows[0]] - model.merit.min() + 0.05),
-                "trials": np.log(count),
+                "leaders_rank": rankdata(distances)[:5].mean() / len(rows),
+                # How far the best trial that has this parameter is behind the best of all.
+                "branch_behind": np.log(model.merit[rows[0]] - model.merit.min() + 0.05),
+                "trials": np.log(len(rows)),
                 "parameters": np.log(model.layout.dimension),
                 "fit": max(model.fit, 0.0),
-                "noise": np.log(model.gp.kernel.noise),
             }
             yield column, side, {name: float(value) for name, value in clues.items()}
 

@@ -5,26 +5,27 @@ import numpy as np
 from mvela.analysis.space_model import SpaceModel
 from mvela.core.space import Layout
 
-LARGEST_EFFECT = 0.04
+_LARGEST_EFFECT = 0.08  # of a whole range, in standard deviations of the warped costs
+_LEAST_FIT = 0.6  # a model that explains little finds no effects, though there may be some
 
 
 def idle_columns(model: SpaceModel) -> list[int]:
-    ruled = _in_rules(model.layout)
-    best = model.masked[model.costs.argmin()]
-    return [
+    """The parameters of the best trial that change the cost little under all the drawn functions.
+
+    One that a rule depends on is never among them, since it decides where the others are searched.
+    """
+    if model.fit < _LEAST_FIT:
+        return []
+    best, ruled = model.masked[model.costs.argmin()], _in_rules(model.layout)
+    idle = [
         column
-        for column, effect in effects_of(model).items()
-        if effect < LARGEST_EFFECT
+        for column, profile in model.profiles.items()
+        if np.ptp(profile.draws, axis=0).mean() < _LARGEST_EFFECT
         and model.layout.names[column] not in ruled
         and not np.isnan(best[column])
     ]
-
-
-def effects_of(model: SpaceModel) -> dict[int, float]:
-    return {
-        column: float(np.ptp(profile.draws, axis=0).mean())
-        for column, profile in model.profiles.items()
-    }
+    # If the best trials lie on a plateau, a search must still be able to leave it.
+    return idle if len(idle) < len(model.profiles) else []
 
 
 def _in_rules(layout: Layout) -> set[str]:

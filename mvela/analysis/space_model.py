@@ -23,7 +23,6 @@ class Profile(NamedTuple):
 
     rows: np.ndarray  # the modelled trials in which the parameter is active, the best first
     draws: np.ndarray  # (steps, DRAWS); a weighted mean over the best trials
-    at_best: np.ndarray  # (steps, DRAWS); the change from the best trial alone
 
 
 class SpaceModel:
@@ -40,11 +39,11 @@ class SpaceModel:
         rows = modelled_rows(costs)
         self.masked, self.costs, self.y = sample.masked[rows], costs[rows], warped(costs[rows])
         X, groups = coordinates(self.cube, self.masked)
-        self.gp = Fitter().fit(X, self.y, groups, len(rows))
-        self._functions = self.gp.draw_functions(DRAWS, self.rng)
+        self._gp = Fitter().fit(X, self.y, groups, len(rows))
+        self._functions = self._gp.draw_functions(DRAWS, self.rng)
         self._relaxed = self.layout.relax(self.masked, self.rng)
         # A lucky value alone does not make a leader, and neither does the model's opinion alone.
-        self.merit = (2 * self.gp.fitted() + self.y) / 3
+        self.merit = (2 * self._gp.fitted() + self.y) / 3
 
     def draws_at(self, masked: np.ndarray) -> np.ndarray:
         """The warped cost of each point under each drawn function, shape (points, DRAWS)."""
@@ -53,7 +52,7 @@ class SpaceModel:
     @cached_property
     def fit(self) -> float:
         """The share of the variance that the model predicts for trials that it has not seen."""
-        return 1 - float(np.mean((self.gp.leave_one_out() - self.y) ** 2))
+        return 1 - float(np.mean((self._gp.leave_one_out() - self.y) ** 2))
 
     @cached_property
     def profiles(self) -> dict[int, Profile]:
@@ -66,10 +65,9 @@ class SpaceModel:
             leaders = self._relaxed[rows[:_LEADERS]]
             points = np.repeat(leaders, len(codes), axis=0)
             points[:, column] = np.tile(codes, len(leaders))
-            draws = self.draws_at(self.layout.mask(np.vstack([leaders[:1], points])))
-            each = draws[1:].reshape(len(leaders), len(codes), DRAWS)
-            mean = np.average(each, axis=0, weights=_FADING ** np.arange(len(leaders)))
-            profiles[column] = Profile(rows, mean, each[0] - draws[0])
+            draws = self.draws_at(self.layout.mask(points)).reshape(len(leaders), -1, DRAWS)
+            mean = np.average(draws, axis=0, weights=_FADING ** np.arange(len(leaders)))
+            profiles[column] = Profile(rows, mean)
         return profiles
 
 
@@ -79,11 +77,10 @@ def _steps(parameter: Parameter) -> np.ndarray | None:
         return None
     if not parameter.ordered:
         return np.arange(float(parameter.size)) if parameter.size <= _MOST_CHOICES else None
-    is_number = isinstance(parameter, Number)
-    codes = parameter.at(STEPS) if is_number else np.rint(STEPS * (parameter.size - 1))  # type: ignore[union-attr]
-    if parameter.size < np.inf:  # with few values, rounding would leave a step at its bound
-        codes[1:3], codes[-3:-1] = (
-            codes[1:3].clip(min=codes[0] + 1),
-            codes[-3:-1].clip(max=codes[-1] - 1),
-        )
+    if isinstance(parameter, Number):
+        codes = parameter.at(STEPS)
+    else:
+        codes = np.rint(STEPS * (parameter.size - 1))
+    if 2 < parameter.size < np.inf:  # rounding must not leave an inner step at a bound
+        codes[1:-1] = codes[1:-1].clip(codes[0] + 1, codes[-1] - 1)
     return codes
