@@ -53,7 +53,8 @@ class Run(NamedTuple):
             end_trial(mvela.Trial(number, config, proposer=self.method), value, None, seconds)
             for number, (config, value, seconds) in enumerate(results)
         ]
-        return mvela.Sample.from_trials(layout, encode_configs(layout, stored["configs"]), trials)
+        points = encode_configs(layout, stored["configs"])
+        return mvela.Sample.from_trials(layout, points, trials, maximize=False)
 
     def make(self, trials: int, start: Callable[..., Any], seconds: float = math.inf) -> None:
         """`start(space, seed)` returns something with the `ask` and `tell` of an Optimizer."""
