@@ -29,7 +29,9 @@ from .readers import (
 from .report import Report as Report, explain as explain
 from .report.studies import report_study as report_study
 from .selection import (
+    Advice as Advice,
     Recommendation as Recommendation,
     Selector as Selector,
+    advise as advise,
     recommend as recommend,
 )

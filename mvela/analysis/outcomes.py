@@ -9,9 +9,15 @@ from scipy.stats import hypergeom
 from mvela.analysis.evidence import HUGE, Measure, bootstrap
 from mvela.core.samples import Sample
 
+FEWEST_REPEATS = 4  # from which the noise is measured
 _FALSE_ALARMS = 0.01
 _CUT_WEIGHT = 0.85  # the best of many cuts looks better than it is
 _CUTS = np.linspace(0.025, 0.975, 39)
+
+
+def repeats_in(sample: Sample) -> int:
+    """How many runs a reader has averaged with an earlier run of the same setting."""
+    return sum(len(values) - 1 for values in sample.source.runs) if sample.source else 0
 
 
 def noise_in_repeats(sample: Sample, rng: np.random.Generator) -> tuple[Measure, float, int]:

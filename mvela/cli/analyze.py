@@ -28,7 +28,7 @@ from mvela.core.text import printable
 @reading_options
 @click.option("--html", "page", type=NEW_FILE, help="Also write the report, with plots, here.")
 @click.option("--save-space", type=NEW_FILE, help="Write the space to this new YAML file.")
-@click.option("--budget", default=100, help="Further evaluations to recommend a solver for.")
+@click.option("--budget", default=100, help="Further evaluations that the advice is for.")
 @click.option("--selector", type=SELECTOR, help="A saved selector to recommend with, or thesis.")
 @code_option
 @click.option("--seed", default=0, help="For the resampling.")
@@ -44,7 +44,7 @@ def analyze(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Explain the landscape of the trials in FILE, and recommend a solver.
+    """Say what to do after the trials in FILE, and explain their landscape.
 
     \b
     mvela analyze study.db --html report.html

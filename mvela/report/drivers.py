@@ -19,7 +19,8 @@ def parameters(survey: Survey) -> Finding:
     )
     if not (survey.has_signal and notable):
         return Finding("Parameters", "unclear", "No parameter has a reliable effect.", evidence)
-    text = f"The ranking depends most on {listing(f'{m.name} ({m.value:.0%})' for m in notable)}."
+    named = listing(f"{measure.name} ({measure.value:.0%})" for measure in notable)
+    text = f"Over all trials, good and bad, the ranking depends most on {named}."
     if rest := [each for each in ranking if each not in notable]:
         text += (
             f" That leaves {sum(each.value for each in rest):.0%} for "

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from mvela.analysis.evidence import Measure
-from mvela.analysis.survey import Survey
 from mvela.core import checks
 from mvela.core.samples import Sample
+from mvela.core.space import Layout
 from mvela.core.text import without_nan
 from mvela.report import wording
 from mvela.report.finding import Finding
 from mvela.report.findings import findings_and_cautions
-from mvela.selection.advice import Advice, advise
-from mvela.selection.shipped import SelectorLike, resolve_selector
+from mvela.report.next_step import next_step
+from mvela.report.text import as_text
+from mvela.selection.advice import Advice, advice_from, checked_survey
+from mvela.selection.shipped import SelectorLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,9 +33,10 @@ class Report:
     cautions : tuple of str
         Warnings of too few trials, no signal, or a clustered sample.
     importance : tuple of Measure
-        Each parameter's share, the largest first; empty if the sample shows no signal.
+        Each parameter's share of the variance among good settings, the largest first; empty if
+        the sample shows no signal.
     advice : Advice
-        The `solver` to continue with, its `reason`, `scores` and `caveats`.
+        What `mvela.advise` returns: the gain to expect, the `space` and `solver` to go on with.
 
     Examples
     --------
@@ -56,7 +59,7 @@ class Report:
     advice: Advice
 
     def __repr__(self) -> str:
-        return wording.as_text(self.sample, self.findings.values(), self.cautions, self.advice)
+        return as_text(self.sample, self.findings.values(), self.cautions, self.advice)
 
     def to_html(self) -> str:
         """Return the report as one page, which needs no server, script or network.
@@ -68,7 +71,8 @@ class Report:
         """
         from mvela.report.page import as_html
 
-        return as_html(self.sample, self.importance, report=self)
+        step = next_step(self.sample, self.advice)
+        return as_html(self.sample, self.importance, report=self, step=step)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the report as one HTML page, with the plots embedded.
@@ -91,7 +95,8 @@ class Report:
         Returns
         -------
         dict
-            What was read, the best trial, the findings and the advice. An undefined number is None.
+            What was read, the best trial, the findings, and the advice in words and in numbers. An
+            undefined number is None.
         """
         sample, source = self.sample, self.sample.source
         about = ("name", "kind", "objective", "space", "rows", "ignored", "notes")
@@ -101,31 +106,36 @@ class Report:
             "trials": len(sample),
             "failed": int(sample.failed.sum()),
             "left_out": dict(sample.left_out),
-            "parameters": [row._asdict() for row in wording.parameter_rows(sample.layout)],
+            "parameters": _rows_of(sample.layout),
             "best": (best := wording.best_of(sample)) and best._asdict(),
             "cautions": self.cautions,
             "findings": [asdict(finding) for finding in self.findings.values()],
             "importance": [asdict(measure) for measure in self.importance],
-            "advice": asdict(self.advice),
+            "next_step": next_step(sample, self.advice)._asdict(),
+            "advice": vars(self.advice) | {"space": _rows_of(Layout(self.advice.space))},
         }
         return without_nan(content)
+
+
+def _rows_of(layout: Layout) -> list[dict[str, str]]:
+    return [row._asdict() for row in wording.parameter_rows(layout)]
 
 
 def explain(
     sample: Sample, budget: int = 100, *, selector: SelectorLike | None = None, seed: int = 0
 ) -> Report:
-    """Explain the landscape of a sample in plain words, and recommend a solver.
+    """Say in plain words what to do after a sample of trials, and what its landscape is like.
 
     Parameters
     ----------
     sample : Sample
         The trials, such as those of `mvela.read_trials` or a result's `history`.
     budget : int
-        The number of further evaluations that the recommendation is for.
+        The number of further evaluations that the advice is for.
     selector : Selector or "thesis", optional
         What recommends the solver; by default the selector that ships with mvela.
     seed : int
-        The seed of the forest and of the resampling behind the intervals.
+        The seed of the models and of the resampling behind the intervals.
 
     Returns
     -------
@@ -143,16 +153,13 @@ def explain(
     >>> report.findings["Parameters"].verdict
     'x matters most'
     """
-    checks.instance_of("sample", sample, Sample)
-    budget = checks.whole_number("budget", budget, 1)
-    if selector is not None:
-        selector = resolve_selector(selector)
-    survey = Survey(sample, checks.whole_number("seed", seed, 0, 2**32 - 1))
+    survey = checked_survey(sample, seed)
+    advice = advice_from(survey, budget, selector)
     findings, cautions = findings_and_cautions(survey)
     return Report(
         sample,
         {finding.topic: finding for finding in findings},
         tuple(cautions),
-        tuple(survey.forest.importance) if survey.has_signal else (),
-        advise(survey, budget, selector),
+        survey.space_advice.importance if survey.has_signal else (),
+        advice,
     )

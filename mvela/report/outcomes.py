@@ -3,14 +3,13 @@
 import numpy as np
 
 from mvela.analysis.evidence import share_of
-from mvela.analysis.outcomes import noise_in_repeats, region_of_failures
+from mvela.analysis.outcomes import FEWEST_REPEATS, noise_in_repeats, region_of_failures, repeats_in
 from mvela.analysis.survey import Survey
 from mvela.core.text import counted
 from mvela.readers.assembly import UNPLACED
 from mvela.report.finding import Finding
 
 _PLATEAU, _MIN_ON_PLATEAU = 0.1, 5
-_MIN_REPEATS = 4
 _LOUD = 0.1  # the share of the variance from which noise is called high
 
 
@@ -34,18 +33,17 @@ def plateaus(survey: Survey) -> Finding:
 
 def noise(survey: Survey) -> Finding:
     sample = survey.sample
-    counts = [len(values) for values in sample.source.runs] if sample.source else []
-    if (repeats := sum(counts) - len(counts)) < _MIN_REPEATS:
+    if not sample.source or (repeats := repeats_in(sample)) < FEWEST_REPEATS:
         text = (
-            f"Telling noise from ruggedness takes {_MIN_REPEATS} repeated runs, and there are "
-            f"{repeats}. Run a few of the best settings again with other seeds."
+            f"Telling noise from ruggedness takes {FEWEST_REPEATS} repeated runs, and there are "
+            f"{repeats_in(sample)}. Run a few of the best settings again with other seeds."
         )
         return Finding("Noise", "unknown", text)
     share, spread, rivals = noise_in_repeats(sample, survey.rng())
     if spread == 0:
         text = f"All {repeats:,} repeated runs gave the same value again."
         return Finding("Noise", "none", text, (share,))
-    settings = counted(sum(count > 1 for count in counts), "setting")
+    settings = counted(sum(len(values) > 1 for values in sample.source.runs), "setting")
     text = f"Repeats of {settings} have a standard deviation of {spread:.3g}."
     if rivals:
         text += (

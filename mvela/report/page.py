@@ -36,7 +36,7 @@ def _figures(
     which = "most important" if importance else "first"
     yield "Progress", "Each trial in the order of evaluation.", partial(plots.plot_progress, sample)
     if importance:
-        about = "How much the forest's predictions suffer when a parameter is shuffled."
+        about = "Each parameter's share of the variation in the best tenth of the space."
         yield "Importance", about, partial(plots.plot_importance, sample, importance)
     if len(names) > 1:
         about = f"The trials over the two {which} parameters, coloured by rank."

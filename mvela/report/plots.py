@@ -8,6 +8,7 @@ import numpy as np
 
 from mvela.analysis.evidence import Measure
 from mvela.analysis.rank_forest import RankForest, ranks_of
+from mvela.analysis.space_advice import advise_on_space
 from mvela.core import checks
 from mvela.core.samples import Sample
 from mvela.core.space import Choice
@@ -126,7 +127,7 @@ def plot_importance(
     sample : Sample
         The trials, such as those of `mvela.read_trials` or a result's `history`.
     importance : sequence of Measure, optional
-        The `importance` of a report on this sample. Without it, a forest is fitted here.
+        The `importance` of a report on this sample. Without it, a model is fitted here.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on; by default those of a new pyplot figure.
 
@@ -148,7 +149,7 @@ def plot_importance(
     ['x', 'y']
     """
     ax = prepared(ax)
-    top = (importance or RankForest(sample).importance)[:_MOST_BARS]
+    top = (importance or _importance_of(sample))[:_MOST_BARS]
     shares, lows, highs = 100 * np.array([(m.value, m.low, m.high) for m in top]).reshape(-1, 3).T
     ax.barh(range(len(top)), shares, 0.6, xerr=[shares - lows, highs - shares], color=BLUE)
     ax.set_yticks(range(len(top)), [label(measure.name, 30) for measure in top])
@@ -230,7 +231,7 @@ def plot_map(
     >>> ax.get_xlabel(), ax.get_ylabel()
     ('y', 'x')
     """
-    names = names or [measure.name for measure in RankForest(sample).importance[:2]]
+    names = names or [measure.name for measure in _importance_of(sample)[:2]]
     if len(names) != 2:
         raise ValueError(f"A map needs two parameters, got {list(names)}.")
     for name in names:
@@ -248,6 +249,11 @@ def plot_map(
         ax.plot(x[sample.failed], y[sample.failed], "x", color=RED, ms=4, zorder=0, label="failed")
     _legend(ax)
     return ax
+
+
+def _importance_of(sample: Sample) -> Sequence[Measure]:
+    """A sample that is too small for the model of the advice gets the forest's ranking."""
+    return advise_on_space(sample).importance or RankForest(sample).importance
 
 
 def _dots(sample: Sample) -> dict[str, Any]:

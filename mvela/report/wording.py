@@ -1,9 +1,7 @@
-"""The words that the terminal and the page share, and the report as text."""
+"""The words that the terminal and the page share."""
 
 import math
-import textwrap
 from collections import defaultdict
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +11,10 @@ from mvela.analysis.rank_forest import MAX_ROWS
 from mvela.analysis.survey import FEATURE_ROWS
 from mvela.core.samples import Sample
 from mvela.core.space import Config, Layout, Number
-from mvela.core.text import counted, listing, printable, shortened
+from mvela.core.text import counted, listing, shortened
 from mvela.readers.assembly import INFEASIBLE, REPEATS, UNPLACED
-from mvela.report.finding import Finding
-from mvela.selection.advice import Advice
 
-_WIDTH = 96
-_MOST_PARAMETERS = 30  # in the terminal
+MOST_PARAMETERS = 30  # in the terminal
 SPACE_ORIGINS = {"given": "as given", "stored": "as stored", "inferred": "inferred from the trials"}
 
 
@@ -104,7 +99,7 @@ def column_lines(sample: Sample) -> list[str]:
         by_role[role].append(name)
     if source.unmarked:
         by_role["not marked as such"] += source.unmarked
-    return [f"Parameters: {listing(sample.layout.names, _MOST_PARAMETERS)}."] + [
+    return [f"Parameters: {listing(sample.layout.names, MOST_PARAMETERS)}."] + [
         f"Not parameters ({role}): {listing(names, 20)}." for role, names in by_role.items()
     ]
 
@@ -163,48 +158,3 @@ def method_note(sample: Sample) -> str:
         note += f" Features and the recommendation use a random {FEATURE_ROWS:,} of the trials"
         note += f", the forest {MAX_ROWS:,}." if count > MAX_ROWS else "."
     return note
-
-
-def as_text(
-    sample: Sample, findings: Collection[Finding], cautions: Collection[str], advice: Advice
-) -> str:
-    lines: list[str] = []
-
-    def add(text: str, indent: int = 2) -> None:
-        first, rest = " " * indent, " " * (indent + 2)
-        text = printable(text).replace("\n", "\\n")
-        lines.extend(textwrap.wrap(text, _WIDTH, initial_indent=first, subsequent_indent=rest))
-
-    def heading(text: str) -> None:
-        lines.extend([""] * bool(lines))
-        add(text, 0)
-
-    heading(f"Read {sample.source.name}" if sample.source else "Trials")
-    for line in reading_lines(sample):
-        add(line)
-
-    heading(f"Space, {SPACE_ORIGINS[sample.source.space]}" if sample.source else "Space")
-    rows = parameter_rows(sample.layout)
-    width = min(max(len(row.name) for row in rows[:_MOST_PARAMETERS]), 36)
-    for name, kind, values, condition in rows[:_MOST_PARAMETERS]:
-        add(f"{name:<{width}}  {kind:<11}  {values}" + f"  if {condition}" * bool(condition))
-    if len(rows) > _MOST_PARAMETERS:
-        add(f"and {len(rows) - _MOST_PARAMETERS} more, which the HTML report and JSON list")
-
-    if best := best_of(sample):
-        heading(f"Best: {best_line(best)}")
-        add(listing((f"{n} = {shown(v)}" for n, v in best.config.items()), _MOST_PARAMETERS))
-    for caution in cautions:
-        heading(f"Caution: {caution}")
-    for finding in findings:
-        heading(f"{finding.topic}: {finding.verdict}")
-        add(finding.text)
-        for measure in finding.evidence:
-            add(f"{measure.name:<29}{estimate(measure):<23} {standing(measure)}", 4)
-    if findings:
-        heading(method_note(sample))
-
-    heading(f"Next {advice.budget:,} evaluations: {advice.solver or 'nothing is left to try'}")
-    for text in (advice.reason, *advice.caveats):
-        add(text)
-    return "\n".join(lines)

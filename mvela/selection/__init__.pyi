@@ -1,3 +1,4 @@
+from .advice import Advice as Advice, advise as advise
 from .clusters import cluster_problems as cluster_problems
 from .comparison import (
     Cases as Cases,

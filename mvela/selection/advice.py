@@ -1,74 +1,215 @@
-"""The solver to continue with, and how far that advice can be trusted."""
+"""The next step after some trials: whether to go on, in which space, and with which solver."""
 
 import math
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from mvela.analysis.survey import Survey
-from mvela.core.space import Number
-from mvela.selection.recommendation import recommend, single_best
-from mvela.selection.selector import Selector
-from mvela.selection.shipped import default_selector
+from ConfigSpace import ConfigurationSpace
 
-_TRAINED_ON = {
-    "run.rows": "trials",
-    "run.budget_left": "evaluations left",
-    "space.dimension": "parameters",
-}
-_MODEST = (
-    "On 17 families of benchmark problems the selector gained nothing over always using gp, which "
-    "led the other solvers on average. Take this as a good default, not a verdict."
-)
-_LEGAL_SHARE = 0.1  # of all combinations, below which a space is not checked for being used up
+from mvela.analysis.evenness import unevenly_sampled
+from mvela.analysis.expectation import WORTHWHILE
+from mvela.analysis.outcomes import FEWEST_REPEATS, noise_in_repeats, repeats_in
+from mvela.analysis.space_advice import SpaceAdvice
+from mvela.analysis.survey import MIN_TRIALS, Survey
+from mvela.core import checks
+from mvela.core.samples import Sample
+from mvela.readers.revision import thawed_space
+from mvela.selection.forecast import Forecast, count_cut_short, obstacle_to_forecast
+from mvela.selection.shipped import SelectorLike
+from mvela.selection.solver_advice import advise_on_solver
+
+MOST_TESTED = 1_000  # trials so far, and trials to come
 
 
 @dataclass(frozen=True)
 class Advice:
-    """`solver` is None if no untried configuration is left. `scores` are as in `recommend`."""
+    """What to do after some trials, as `mvela.advise` returns it.
+
+    Attributes
+    ----------
+    solver : str or None
+        The solver to go on with; None if every configuration has been tried.
+    budget : int
+        The number of further trials that the advice is for.
+    reason : str
+        Why that solver.
+    scores : dict
+        Each solver's expected cost less that of the single best solver, lowest first.
+    caveats : tuple of str
+        How far the choice of solver can be trusted.
+    space : ConfigurationSpace
+        The space with the changes of `widen` and `freeze`.
+    gain : tuple of float
+        The 10, 50 and 90 % quantiles of the improvement that `budget` more trials of the same
+        search will bring in the same space. They are in the objective's units, and never negative.
+    chance : float
+        The probability that this improvement is worthwhile.
+    worthwhile_gain : float
+        About what counts as such: 2 % of the way from a typical random trial to the best.
+    is_undirected : bool
+        Whether the trials are spread like a random search, which another solver may outdo.
+    noise : float
+        The standard deviation of the noise; NaN if the trials show none clearly.
+    within_noise : int
+        How many of the best trials the noise leaves indistinguishable, or 0.
+    importance : dict
+        Each parameter's share of the variance among good settings, the largest first.
+    widen : dict
+        For each range whose optimum probably lies past a bound, "lower" or "upper".
+    bounds : dict
+        The old and the new bound of each of those ranges.
+    at_limit : dict
+        The side on which a parameter would be better still, but has a natural limit.
+    freeze : dict
+        The value of each parameter that need not be searched further.
+    withheld : dict
+        Why there is no advice on "gain", "importance", "widen" or "freeze". The numbers of a
+        withheld answer are NaN, and its dicts are empty.
+
+    Examples
+    --------
+    >>> import mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> problem = mvela.Problem(ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: config["x"])
+    >>> advice = mvela.advise(mvela.sample(problem, 8, seed=0), 50)
+    >>> advice.gain, advice.withheld["gain"]
+    ((nan, nan, nan), 'It takes 20 successful trials, and there are 8.')
+    """
 
     solver: str | None
     budget: int
     reason: str
     scores: dict[str, float]
-    caveats: tuple[str, ...] = ()
+    caveats: tuple[str, ...]
+    space: ConfigurationSpace = field(repr=False)
+    gain: tuple[float, float, float] = (math.nan, math.nan, math.nan)
+    chance: float = math.nan
+    worthwhile_gain: float = math.nan
+    is_undirected: bool = False
+    noise: float = math.nan
+    within_noise: int = 0
+    importance: dict[str, float] = field(default_factory=dict)
+    widen: dict[str, str] = field(default_factory=dict)
+    bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
+    at_limit: dict[str, str] = field(default_factory=dict)
+    freeze: dict[str, Any] = field(default_factory=dict)
+    withheld: dict[str, str] = field(default_factory=dict)
 
 
-def advise(survey: Survey, budget: int, selector: Selector | None) -> Advice:
-    sample = survey.sample
-    if _is_exhausted(survey):
-        reason = "Every configuration of the space has been tried. Widen it to search further."
-        return Advice(None, budget, reason, {})
-    caveats = [_MODEST] if selector is None else []
-    selector = default_selector() if selector is None else selector
-    if not survey.has_signal:
-        cause = "The trials show no signal" if survey.enough else "There are too few trials"
-        chosen = single_best(selector, None, f"{cause} to choose a solver by")
-        return Advice(chosen.solver, budget, chosen.reason, chosen.scores)
+def advise(
+    sample: Sample, budget: int, *, selector: SelectorLike | None = None, seed: int = 0
+) -> Advice:
+    """Say whether more trials are worth it, which ranges to change, and what matters.
 
-    chosen = recommend(survey.subsample, budget, selector=selector)
-    here = dict(
-        zip(_TRAINED_ON, (len(survey.values), budget, sample.layout.dimension), strict=True)
+    Parameters
+    ----------
+    sample : Sample
+        The trials in the order in which they were run, such as those of `mvela.read_trials` or a
+        result's `history`. Any solver may have made them.
+    budget : int
+        The number of further trials that you could afford.
+    selector : Selector or "thesis", optional
+        What recommends the solver; by default the selector that ships with mvela.
+    seed : int
+        The seed of the models' random draws.
+
+    Returns
+    -------
+    Advice
+        To follow it, optimise in its `space` with the sample as the warm start. `mvela.explain`
+        puts the same advice into words.
+
+    Examples
+    --------
+    >>> import dataclasses, mvela
+    >>> from ConfigSpace import ConfigurationSpace
+    >>> space = ConfigurationSpace({"x": (-4.0, 4.0), "y": (-4.0, 4.0)})
+    >>> problem = mvela.Problem(space, lambda config: (config["x"] - 6) ** 2 + 4 * config["y"] ** 2)
+    >>> history = mvela.optimize(problem, 30, seed=0).history
+    >>> advice = mvela.advise(history, 20)
+    >>> advice.widen, advice.gain[2] < 0.5
+    ({'x': 'upper'}, True)
+    >>> wider = dataclasses.replace(problem, space=advice.space)
+    >>> round(mvela.optimize(wider, 20, warm_start=history, seed=0).best_config["x"])
+    6
+    """
+    return advice_from(checked_survey(sample, seed), budget, selector)
+
+
+def checked_survey(sample: Sample, seed: int) -> Survey:
+    checks.instance_of("sample", sample, Sample)
+    return Survey(sample, checks.whole_number("seed", seed, 0, 2**32 - 1))
+
+
+def advice_from(survey: Survey, budget: int, selector: SelectorLike | None) -> Advice:
+    """The report passes its own survey, so that no model is fitted twice."""
+    budget = checks.whole_number("budget", budget, 1)
+    solver = advise_on_solver(survey, budget, selector)
+    changes, withheld = _changes_to_space(survey)
+    advice = Advice(
+        budget=budget,
+        **solver._asdict(),
+        space=changes.space,
+        importance={measure.name: measure.value for measure in changes.importance},
+        widen=dict(changes.widen),
+        bounds=changes.bounds,
+        at_limit=dict(changes.at_limit),
+        freeze=changes.freeze,
+        withheld=withheld,
     )
-    outside = [
-        f"{here[name]:,} {_TRAINED_ON[name]} (it saw {low:.0f} to {high:.0f})"
-        for name, (low, _, high) in zip(
-            selector.model.features, selector.model.ranges.T, strict=True
-        )
-        if name in here and not low <= here[name] <= high
-    ]
-    if outside:
-        caveats.insert(0, f"This case lies outside the selector's training: {'; '.join(outside)}.")
-    return Advice(chosen.solver, budget, chosen.reason, chosen.scores, tuple(caveats))
+    if solver.solver is None:
+        advice = replace(advice, gain=(0.0, 0.0, 0.0), chance=0.0)
+    elif obstacle := obstacle_to_forecast(survey.sample) or _size_beyond_tests(survey, budget):
+        advice = replace(advice, withheld={"gain": obstacle, **withheld})
+    else:
+        advice = _with_forecast(advice, survey)
+    if repeats_in(survey.sample) >= FEWEST_REPEATS:  # they measure what a model only infers
+        _, noise, rivals = noise_in_repeats(survey.sample, survey.rng())
+        advice = replace(advice, noise=noise, within_noise=rivals + 1 if noise and rivals else 0)
+    return advice
 
 
-def _is_exhausted(survey: Survey) -> bool:
-    layout = survey.sample.layout
-    if any(
-        isinstance(parameter, Number) and not parameter.integer for parameter in layout.parameters
-    ):
-        return False
-    tried = {point.tobytes() for point in survey.sample.masked}
-    free = [p.size for column, p in enumerate(layout.parameters) if column not in layout.conditions]
-    if math.prod(map(float, free)) * _LEGAL_SHARE > len(tried):
-        return False
-    return sum(1 for _ in islice(layout.walk(survey.rng()), len(tried) + 1)) == len(tried)
+def _with_forecast(advice: Advice, survey: Survey) -> Advice:
+    forecast = Forecast(survey.sample, survey.seed)
+    noise, within_noise = forecast.noise_among_best()
+    return replace(
+        advice,
+        gain=forecast.gain(advice.budget),
+        chance=forecast.chance_of_worthwhile_gain(advice.budget),
+        worthwhile_gain=WORTHWHILE * forecast.spread,
+        is_undirected=not unevenly_sampled(survey.sample, survey.rng()),
+        noise=noise,
+        within_noise=within_noise,
+    )
+
+
+def _size_beyond_tests(survey: Survey, budget: int) -> str | None:
+    if max(len(survey.values), budget) <= MOST_TESTED:
+        return None
+    return f"It is tested on up to {MOST_TESTED:,} trials, and on budgets of as many."
+
+
+def _changes_to_space(survey: Survey) -> tuple[SpaceAdvice, dict[str, str]]:
+    """The advice on the space that holds for this kind of history, and why the rest does not."""
+    sample, everything = survey.sample, ("importance", "widen", "freeze")
+    if not survey.enough:
+        reason = f"It takes {MIN_TRIALS} successful trials, and there are {len(survey.values)}."
+        return SpaceAdvice(sample.space), dict.fromkeys(everything, reason)
+    if survey.flat:
+        return SpaceAdvice(sample.space), dict.fromkeys(everything, "All values are equal.")
+    changes, withheld = survey.space_advice, {}
+    if not survey.has_signal:
+        changes = replace(changes, importance=())
+        withheld["importance"] = "The parameters predict the values no better than chance."
+    if sample.other_objectives:
+        reason = "A change that suits one of the run's objectives may harm another."
+        withheld |= {"widen": reason, "freeze": reason}
+        return SpaceAdvice(sample.space, changes.importance), withheld
+    if not all(trial.feasible for trial in sample.records):
+        reason = "A parameter that does little for the objective may decide a constraint."
+    elif count_cut_short(sample):
+        reason = "A parameter may look idle only because its bad values were cut short."
+    else:
+        return changes, withheld
+    unfrozen = replace(changes, space=thawed_space(changes.space), freeze={})
+    return unfrozen, withheld | {"freeze": reason}
