@@ -73,6 +73,11 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
         click.option("--design", type=int, help="Space-filling evaluations before the solver."),
         click.option("--seed", type=int, default=seed, help="Makes the run repeatable."),
         click.option("--noisy", is_flag=True, help="Values vary by chance; allow repeats."),
+        click.option(
+            "--stop",
+            type=click.Choice(["converged"], case_sensitive=False),
+            help="End early once further trials are expected to gain little.",
+        ),
         click.option("--workers", type=int, help="Evaluate in this many processes."),
         click.option("--cluster", metavar="ADDRESS", help="Evaluate on this Dask scheduler."),
         click.option("--time-limit", type=float, metavar="SECONDS", help="Start no trial later."),

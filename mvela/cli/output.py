@@ -29,6 +29,7 @@ _STOPS = {
     "budget": "the budget is spent",
     "time": "the time is up",
     "exhausted": "the space is exhausted",
+    "converged": "the run has converged",
     "outage": "stopped by an outage",
     "interrupted": "the run was interrupted",
 }

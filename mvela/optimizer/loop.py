@@ -27,6 +27,7 @@ from mvela.optimizer.pruning import make_pruner
 from mvela.optimizer.result import Decision, Result
 from mvela.optimizer.run_log import RunLog
 from mvela.optimizer.schedule import make_schedule
+from mvela.optimizer.stopping import CONVERGED, Convergence, check_stop
 from mvela.optimizer.supervision import Supervisor
 from mvela.solvers.teams import SolverLike, SolverSetup
 
@@ -91,6 +92,9 @@ class Optimizer:
         The same seed, with results told in the same order, repeats a run.
     noisy : bool
         Whether a configuration can give different values, and so may be tried again.
+    stop : {"converged"}, optional
+        End the run early, once the forecast of `mvela.advise` expects the next 25 trials to gain
+        less than 0.5 % of the spread of the values. It never does before the solver has had 20.
     log : path, optional
         A file that gets each trial as it is told. A new optimizer on the same file continues it.
         Other processes are kept from the file until this one's budget is spent.
@@ -131,6 +135,7 @@ class Optimizer:
         design: int | None = None,
         seed: int | None = None,
         noisy: bool = False,
+        stop: str | None = None,
         log: str | PathLike[str] | None = None,
         name: str | None = None,
     ) -> None:
@@ -144,6 +149,7 @@ class Optimizer:
         if maximize is None:
             maximize = warm_start is not None and warm_start.maximize
         self._goal = goal = Goal.of(metric, maximize, constraints, fidelity)
+        check_stop(stop, goal)
         self._maximize = goal.maximize[0]
         given = warm_start.with_pruned() if warm_start is not None and fidelity else warm_start
         self._given = given_trials(layout, given, earlier, self._maximize)
@@ -184,6 +190,9 @@ class Optimizer:
         self._reports: dict[int, _Reports] = {}
         self._label = f"run {uuid.uuid4().hex}"  # tells this optimizer's trials from another's
         self._exhausted = False
+        before_solver = self._warm_start_size + self._schedule.design_size
+        self._convergence = Convergence(before_solver) if stop else None
+        self._check_convergence()
         if self._log:
             self._log.begin(start, may_be_taken_over=self._shares_log)
         self._overhead = time.perf_counter() - started
@@ -349,6 +358,7 @@ class Optimizer:
         self._write(trial)
         started = time.perf_counter()
         self._supervisor.ended(trial)
+        self._check_convergence()
         self._overhead += time.perf_counter() - started
         self._release_log_if_done()
 
@@ -363,10 +373,12 @@ class Optimizer:
 
     @property
     def stop_reason(self) -> str | None:
-        """Why `ask` gives no more trials: "budget" or "exhausted"; None while it does."""
+        """Why `ask` gives no more trials: "budget", "exhausted" or "converged"; else None."""
         if self._exhausted:
             return "exhausted"
-        return None if self._supervisor.has_room() else "budget"
+        if not self._supervisor.has_room():
+            return "budget"
+        return CONVERGED if self._convergence and self._convergence.is_reached else None
 
     def result(self) -> Result:
         """Sum up the run so far.
@@ -400,6 +412,10 @@ class Optimizer:
             before = [d.solver for d in solvers if d.evaluations <= decision.evaluations]
             made.append(replace(decision, solver=before[-1] if before else "design"))
         return tuple(sorted(made, key=lambda decision: decision.evaluations))
+
+    def _check_convergence(self) -> None:
+        if self._convergence:
+            self._convergence.update(len(self._proposer.results), lambda: self.history)
 
     def _header(self, name: str | None, warm_start: str | None) -> Header:
         space = described_space(self._given.frozen.thawed)

@@ -67,8 +67,8 @@ class Result:
         Each choice of solver or of pruning, with its reason.
     stop_reason : str or None
         "budget", "time", "callback", "exhausted" (no unseen configuration is left), "outage"
-        (configurations that worked now fail too) or "interrupted" (Ctrl-C). None while an
-        `Optimizer` can still go on.
+        (configurations that worked now fail too) or "interrupted" (Ctrl-C); "converged" with
+        that `stop`. None while an `Optimizer` can still go on.
     earlier_weights : tuple of float
         How far each earlier run proved like this problem. They add up to less than 1.
     overhead_seconds : float

@@ -36,6 +36,7 @@ def optimize(
     design: int | None = None,
     seed: int | None = None,
     noisy: bool = False,
+    stop: str | None = None,
     log: str | PathLike[str] | None = None,
     time_limit: float | None = None,
     trial_timeout: float | None = None,
@@ -84,6 +85,9 @@ def optimize(
     noisy : bool
         Whether a configuration can give different values. It may then be evaluated again, and the
         best one is judged by a model of all trials, not by its luckiest value.
+    stop : {"converged"}, optional
+        End the run early, once the forecast of `mvela.advise` expects the next 25 trials to gain
+        less than 0.5 % of the spread of the values. It never does before the solver has had 20.
     log : path, optional
         A file that gets each trial as it ends. The same call again continues from it.
     time_limit : float, optional
@@ -148,6 +152,7 @@ def optimize(
         design=design,
         seed=seed,
         noisy=noisy,
+        stop=stop,
         log=log,
     )
     with closing(optimizer):

@@ -13,9 +13,11 @@ from optuna.trial import FrozenTrial, TrialState
 
 from mvela.core import checks
 from mvela.core.samples import Sample
+from mvela.integrations.sampler.convergence import StudyStopper
 from mvela.integrations.sampler.mirror import StudyMirror
 from mvela.integrations.sampler.ranges import Range
 from mvela.optimizer.schedule import named_team
+from mvela.optimizer.stopping import check_stop
 from mvela.readers.cells import plain
 from mvela.selection.shipped import SelectorLike, resolve_selector
 from mvela.solvers.teams import SolverLike
@@ -52,6 +54,9 @@ class MvelaSampler(optuna.samplers.BaseSampler):
     noisy : bool
         Whether the objective can give another value for the same configuration. If so, a
         configuration may be proposed again.
+    stop : {"converged"}, optional
+        End `study.optimize` early, once the forecast of `mvela.advise` expects the next 25 trials
+        to gain less than 0.5 % of the spread of the values. It never ends a study that prunes.
     constraints_func : callable, optional
         It takes an ended trial and returns a list of numbers; the trial is feasible if none is
         above 0. From Optuna 5 on, the objective can call `trial.set_constraint` instead. An
@@ -67,6 +72,7 @@ class MvelaSampler(optuna.samplers.BaseSampler):
     """
 
     _constraints_recorder: optuna.samplers.BaseSampler | None = None
+    _stopper: StudyStopper | None = None
 
     def __init__(
         self,
@@ -79,6 +85,7 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         selector: SelectorLike | None = None,
         earlier: Sequence[Sample] | None = None,
         noisy: bool = False,
+        stop: str | None = None,
         constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None,
     ) -> None:
         if solver != "auto":
@@ -101,6 +108,9 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         }
         if constraints_func is not None:
             self._constraints_recorder = _recorder_of(constraints_func)
+        check_stop(stop)
+        if stop:
+            self._stopper = StudyStopper()
         self._lock = threading.Lock()
         self._mirrors: dict[str, StudyMirror] = {}
 
@@ -142,6 +152,9 @@ class MvelaSampler(optuna.samplers.BaseSampler):
     ) -> None:
         if self._constraints_recorder:
             self._constraints_recorder.after_trial(study, trial, state, values)
+        if self._stopper:
+            with self._lock:
+                self._stopper.after_trial(study)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_lock": None, "_mirrors": {}}  # the study has all that is needed
