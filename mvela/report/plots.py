@@ -210,7 +210,7 @@ def plot_map(
     sample : Sample
         The trials, such as those of `mvela.read_trials` or a result's `history`.
     names : pair of str, optional
-        The parameters on the two axes; by default the two most important.
+        The parameters on the two axes; by default the two that decide the rank most.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on; by default those of a new pyplot figure.
 
@@ -231,7 +231,7 @@ def plot_map(
     >>> ax.get_xlabel(), ax.get_ylabel()
     ('y', 'x')
     """
-    names = names or [measure.name for measure in _importance_of(sample)[:2]]
+    names = names or [measure.name for measure in RankForest(sample).importance[:2]]
     if len(names) != 2:
         raise ValueError(f"A map needs two parameters, got {list(names)}.")
     for name in names:

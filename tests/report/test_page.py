@@ -88,7 +88,8 @@ def test_effects_show_the_median_of_each_choice():
 
 def test_importance_map_and_hierarchy_name_the_right_parameters():
     sample = sampled("one good branch", 90, 0)
-    assert plots.plot_importance(sample, ax=axes()).get_yticklabels()[0].get_text() == "kernel"
+    # The good settings all have the same kernel, so among them it is C that matters.
+    assert plots.plot_importance(sample, ax=axes()).get_yticklabels()[0].get_text() == "C"
     ax = plots.plot_map(sample, ax=axes())
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("kernel", "C")
     poly = sum("degree" in config for config in sample.configs)
