@@ -3,7 +3,8 @@
     python -m experiments.importance.measure surrogates_held_out
 
 The error is half the sum of the absolute differences from the true shares, so it runs from 0 to 1.
-It writes errors.csv. The intervals are 95 % bootstrap intervals over problems.
+An answer that is withheld has the error 1. It writes errors.csv.
+The intervals are 95 % bootstrap intervals over problems.
 """
 
 import sys

@@ -266,14 +266,14 @@ def run_on_cut(runs: dict[str, History], cut: Cut, solver: str, budget: int) -> 
     if solver == "random" and problem.name.startswith("real"):
         # The stored random trials that lie in the cut space are random trials of it, and are free.
         fitted = mvela.Optimizer(space, warm_start=runs[solver].sample, solver="random").history
-        return bare(fitted)
+        return fitted
     seed = seed_of(problem.name, cut.name, solver)
     result = mvela.optimize(replace(problem, space=space), budget, solver=solver, seed=seed)
-    return bare(result.history)
+    return result.history
 
 
 def bare(sample: mvela.Sample) -> mvela.Sample:
-    """Without the tracebacks and the times, which nothing here reads."""
+    """With new records of the values alone, so that stored ones need not fit today's Trial."""
     trials = [end_trial(Trial(row, {}), value) for row, value in enumerate(sample.values.tolist())]
     return mvela.Sample.from_trials(sample.layout, sample.points, trials, sample.maximize)
 
@@ -290,19 +290,17 @@ class Run(NamedTuple):
 
 
 def build(suite: str) -> list[Run]:
-    """A cut space gets random search, and gp or TPE in turn. One that is set aside gets all."""
+    """A cut space gets random search, and gp or TPE in turn."""
     found = []
     budget = 200 if suite == "surrogates_held_out" else 100
     for name, runs in runs_by_problem(suite):
         case = stored(f"{suite}/cases/{name}", lambda runs=runs: case_of(suite, runs))
         if not case.spread > 0:
             continue
-        found += [Run(case, None, solver, bare(run.sample)) for solver, run in runs.items()]
+        found += [Run(case, None, solver, run.sample) for solver, run in runs.items()]
         for cut in case.cuts:
             in_turn = SOLVERS[seed_of(name, cut.name) % 2]
-            for solver in SOLVERS if suite == "real_set_aside" else (in_turn, "random"):
-                if solver not in runs:
-                    continue
+            for solver in (in_turn, "random"):
                 sample = stored(
                     f"{suite}/runs/{name} {cut.name} {solver}",
                     lambda given=(runs, cut, solver, budget): run_on_cut(*given),
@@ -312,7 +310,8 @@ def build(suite: str) -> list[Run]:
 
 
 def all_runs(suite: str) -> list[Run]:
-    return stored(f"{suite}/all", lambda: build(suite))
+    runs = stored(f"{suite}/all", lambda: build(suite))
+    return [run._replace(sample=bare(run.sample)) for run in runs]
 
 
 if __name__ == "__main__":

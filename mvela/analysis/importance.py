@@ -9,16 +9,17 @@ from mvela.analysis.variance_shares import main_effects
 MEANING = "share of the variance among the best tenth of the space"
 _POINTS, _FEWEST_POINTS, _MOST_BATCHES = 3000, 500, 20
 _BINS = 6
+_LEAST_FIT = 0.2  # below it, the shares were no better than equal ones
 
 
 def importance_of(model: SpaceModel) -> tuple[Measure, ...]:
     """The mean share over the model's drawn functions, for each parameter that varies.
 
     Each function has its own best tenth among random points of the space. The largest share comes
-    first. There are none if the space has too few legal points to draw.
+    first. There are none if the model explains too little, or if hardly any point is legal.
     """
     points = _random_points(model)
-    if len(points) < _FEWEST_POINTS:
+    if model.fit < _LEAST_FIT or len(points) < _FEWEST_POINTS:
         return ()
     shares = []
     for costs in model.draws_at(points).T:

@@ -59,9 +59,10 @@ def is_frozen(parameter: Any) -> bool:
 def _make_room(entry: dict[str, Any], value: Any) -> None:
     """The user may have edited the frozen value to one that the old range does not hold."""
     entry["default_value"] = value
-    entry.pop("weights", None)  # they would no longer match, and nothing is drawn from this space
     if key := next((key for key in ("choices", "sequence") if key in entry), None):
-        entry[key] = [*entry[key], *([] if value in entry[key] else [value])]
+        if value not in entry[key]:
+            entry[key] = [*entry[key], value]
+            entry.pop("weights", None)
     elif isinstance(value, int | float):
         entry["lower"], entry["upper"] = min(entry["lower"], value), max(entry["upper"], value)
     else:

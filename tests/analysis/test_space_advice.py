@@ -59,6 +59,7 @@ def test_noise_alone_changes_nothing():
     rng = np.random.default_rng(0)
     advice, history = advice_on(dict.fromkeys("abcd", (2.0, 3.0)), lambda c: rng.normal())
     assert advice.space is history.space
+    assert not advice.importance
 
 
 def test_a_natural_limit_is_reported_and_kept():
