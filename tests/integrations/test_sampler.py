@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import scale
 
 import mvela
-from mvela.integrations import MvelaSampler
+from mvela.integrations import MvelaPruner, MvelaSampler
 from tests.spaces import assert_legal, svm_loss, svm_space
 
 
@@ -166,5 +166,32 @@ def test_bad_arguments_are_named():
     for options, cause in (({"solver": "tpe"}, "tpe"), ({"earlier": []}, "needs space")):
         with pytest.raises(ValueError, match=cause):
             MvelaSampler(**options)
-    with pytest.raises(ValueError, match="multi-objective"):
-        run(lambda t: [t.suggest_float("x", 0, 1)] * 2, 1, directions=["minimize"] * 2)
+
+
+def test_several_objectives_are_searched_in_their_own_directions():
+    def objective(trial):
+        x, y = trial.suggest_float("x", 0, 1), trial.suggest_float("y", 0, 1)
+        return x + y, x - y
+
+    study = run(objective, 30, directions=["minimize", "maximize"])
+    assert np.median([trial.params["y"] for trial in study.trials[15:]]) < 0.1
+
+
+@pytest.mark.parametrize("sampler", [MvelaSampler, optuna.samplers.RandomSampler])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_pruner_saves_steps_and_keeps_the_best_trial(sampler, sign):
+    def objective(trial):
+        x = trial.suggest_float("x", 0, 1)
+        for step in range(0, 90, 10):
+            trial.report(value := sign * (abs(x - 0.3) + 1 / (step + 1)), step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return value
+
+    pruner = pickle.loads(pickle.dumps(MvelaPruner(first_step=2)))
+    direction = "minimize" if sign > 0 else "maximize"
+    study = run(objective, 40, sampler(seed=0), pruner=pruner, direction=direction)
+    steps = [len(trial.intermediate_values) for trial in study.trials]
+    assert (steps[0], min(steps) >= 2, sum(steps) < 0.9 * 9 * 40) == (9, True, True)
+    nearest = min(abs(trial.params["x"] - 0.3) for trial in study.trials)
+    assert abs(study.best_params["x"] - 0.3) < nearest + 0.02

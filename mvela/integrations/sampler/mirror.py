@@ -11,11 +11,12 @@ from optuna.trial import FrozenTrial, TrialState
 
 from mvela.core.designs import legal_points
 from mvela.core.space import Config
-from mvela.integrations.sampler.costs import StudyCosts
+from mvela.integrations.pruner import MvelaPruner
 from mvela.integrations.sampler.ranges import Draw, Draws, Range, draws_of
 from mvela.integrations.sampler.search import EndedTrial, StudySearch
 from mvela.integrations.sampler.space import OPEN, StudySpace
 from mvela.integrations.sampler.tried import CallTree
+from mvela.integrations.study_results import StudyResults
 
 _TRIES = 256  # for a value or a point that the space does not forbid
 _GROWTH = 1.5  # of the study, before a space that is in doubt is inferred again
@@ -79,7 +80,8 @@ class StudyMirror:
     ) -> None:
         self._given_space = None if space is None else StudySpace(space)
         self._budget, self._options = budget, options
-        self._costs = StudyCosts(study.direction == optuna.study.StudyDirection.MAXIMIZE)
+        first_step = study.pruner.first_step if isinstance(study.pruner, MvelaPruner) else None
+        self._results = StudyResults(study, first_step)
         self._ended: dict[int, EndedTrial] = {}
         self._plans: dict[int, _Plan] = {}
         self._start_times: dict[int, Any] = {}
@@ -124,20 +126,19 @@ class StudyMirror:
     def _learn(self, trial: FrozenTrial) -> None:
         self._plans.pop(trial.number, None)
         self._ended[trial.number] = EndedTrial(draws_of(trial), trial.state)
-        self._costs.add(trial)
+        self._results.add(trial)
         if self._search:
             self._search.learn(trial.number)
 
     def _present_search(self, rng: np.random.Generator) -> StudySearch:
         self._allowance += _TRIAL_ALLOWANCE
-        if (search := self._search) and not (search.has_stopped or self._costs.are_out_of_order):
+        if (search := self._search) and not search.has_stopped:
             has_grown = len(self._ended) >= _GROWTH * self._built_at
             is_due = search.is_wrong or (search.is_in_doubt and has_grown)
             if not (is_due and self._allowance > 0):
                 return search
-        self._costs.rescale()
         self._search = search = StudySearch(
-            self._ended, self._costs, self._given_space, self._budget, self._options, rng
+            self._ended, self._results, self._given_space, self._budget, self._options, rng
         )
         self._built_at = len(self._ended)
         self._allowance -= len(search.space.layout.names) if search.space else 0

@@ -28,7 +28,7 @@ class MvelaSampler(optuna.samplers.BaseSampler):
 
     It follows ranges that depend on other values or that are edited, and repeats no setting while
     an untried one is left. It keeps no record of its own, so it can take over a study that another
-    sampler has begun, and share one with other processes.
+    sampler has begun, and share one with other processes. The study may have several objectives.
 
     Parameters
     ----------
@@ -59,8 +59,8 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         to gain less than 0.5 % of the spread of the values. It never ends a study that prunes.
     constraints_func : callable, optional
         It takes an ended trial and returns a list of numbers; the trial is feasible if none is
-        above 0. From Optuna 5 on, the objective can call `trial.set_constraint` instead. An
-        infeasible trial counts as worse than any feasible one.
+        above 0. From Optuna 5 on, the objective can call `trial.set_constraint` instead. The
+        solver gets each constraint's value, as it does in `mvela.optimize`.
 
     Examples
     --------
@@ -131,7 +131,6 @@ class MvelaSampler(optuna.samplers.BaseSampler):
         param_name: str,
         param_distribution: BaseDistribution,
     ) -> Any:
-        self._raise_error_if_multi_objective(study)
         with self._lock:
             mirror = self._mirrors.get(study.study_name)
             if mirror is None or not mirror.is_same_study(trial):

@@ -8,28 +8,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from optuna.trial import TrialState
 
+from mvela.core.goal import Goal
 from mvela.core.samples import Sample
 from mvela.core.space import Config
+from mvela.core.space.encoding import encode_configs
 from mvela.core.trials import Trial
-from mvela.integrations.sampler.costs import StudyCosts
 from mvela.integrations.sampler.inference import infer_study_space, with_present_ranges
 from mvela.integrations.sampler.ranges import Draw, Draws, Range
 from mvela.integrations.sampler.space import Placement, StudySpace
 from mvela.integrations.sampler.tried import CallTree
+from mvela.integrations.study_results import StudyResults
 from mvela.optimizer.loop import Optimizer
 
 _ASKS = 4  # for one trial, while the proposals come down to settings that were tried
 
 
 class EndedTrial(NamedTuple):
-    """What the search needs of one of Optuna's trials, besides its cost."""
+    """What the search needs of one of Optuna's trials, besides its result."""
 
     draws: Draws
     state: TrialState
 
 
 class StudySearch:
-    """It holds while the trials fit its space. `ended` and `costs` grow with the study.
+    """It holds while the trials fit its space. `ended` and `results` grow with the study.
 
     Attributes
     ----------
@@ -45,13 +47,15 @@ class StudySearch:
     def __init__(
         self,
         ended: Mapping[int, EndedTrial],
-        costs: StudyCosts,
+        results: StudyResults,
         given_space: StudySpace | None,
         budget: int | None,
         options: Mapping[str, Any],
         rng: np.random.Generator,
     ) -> None:
-        self._ended, self._costs, self._noisy, self._rng = ended, costs, options["noisy"], rng
+        self._ended, self._results, self._noisy, self._rng = ended, results, options["noisy"], rng
+        self._goal_arguments = results.goal_arguments()
+        self._goal = Goal.of(**self._goal_arguments)
         self._awaited: dict[int, list[Trial]] = defaultdict(list)  # proposals, by Optuna's number
         self.tried, self.is_wrong, self.is_in_doubt = CallTree(), False, False
 
@@ -81,15 +85,21 @@ class StudySearch:
                 (outdated if is_outdated else current)[number] = placed.config
         # Trials from before the objective was edited are like a run on a related problem.
         if outdated:
-            options = {**options, "earlier": [*(options["earlier"] or ()), self._sample(outdated)]}
+            options = {
+                **options,
+                "earlier": [*(options["earlier"] or ()), self._sample(outdated).without_pruned()],
+            }
         left = max((budget or 0) - len(ended), 0) or None
         start, seed = self._sample(current), int(rng.integers(2**32))
         space = self.space.layout.space
+        options = {**options, **self._goal_arguments, "pruner": "none"}  # the study has its own
         self._optimizer = Optimizer(space, left, warm_start=start, seed=seed, **options)
 
     @property
     def has_stopped(self) -> bool:
         """Whether it cannot propose although settings may be left, as when its budget is spent."""
+        if self._goal_arguments != self._results.goal_arguments():
+            return True
         return not self._optimizer or self._optimizer.stop_reason not in (None, "exhausted")
 
     def note_running(self, running: Mapping[int, Draws]) -> list[Config]:
@@ -116,7 +126,7 @@ class StudySearch:
                 break
             # Different proposals can round to one setting. The solver learns its cost for free.
             if repeated in self._ended:
-                self._optimizer.tell(asked, self._costs.cost(repeated))
+                self._optimizer.record(self._results.fill(asked, repeated, self._goal))
             else:
                 self._awaited[repeated].append(asked)
         return proposal
@@ -125,18 +135,18 @@ class StudySearch:
         """Take in a trial that has just joined `ended`."""
         if not (self._optimizer and self.space):
             return
-        draws, cost = self._ended[number].draws, self._costs.cost(number)
+        draws = self._ended[number].draws
         proposals = self._awaited.pop(number, [])
         # A proposal is told what it led to, even if the trial differs, or it would be made again.
         for asked in proposals:
-            self._optimizer.tell(asked, cost)
+            self._optimizer.record(self._results.fill(asked, number, self._goal))
         if not draws:
             return
         [placed] = self._place([draws])
         self._add_to_tree(number, placed)
         self._check_space(self._ended[number], placed)
         if placed.config and not any(self.space.leads_to(p.config, draws) for p in proposals):
-            self._optimizer.add(placed.config, cost)
+            self._optimizer.add(placed.config, self._record_of(number))
 
     def _check_space(self, trial: EndedTrial, placed: Placement) -> None:
         for name, draw in trial.draws.items():
@@ -161,8 +171,12 @@ class StudySearch:
 
     def _sample(self, configs: Mapping[int, Config]) -> Sample:
         assert self.space is not None
-        costs = map(self._costs.cost, configs)
-        return Sample.from_records(self.space.layout.space, configs.values(), costs)
+        layout, records = self.space.layout, list(map(self._record_of, configs))
+        points = encode_configs(layout, list(configs.values()))
+        return Sample.from_trials(layout, points, records, maximize=False)
+
+    def _record_of(self, number: int) -> Trial:
+        return self._results.fill(Trial(number, {}), number, self._goal)
 
 
 def _moved_into_ranges(draws: Draws) -> Draws:
