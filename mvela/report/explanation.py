@@ -34,7 +34,7 @@ class Report:
         Warnings of too few trials, no signal, or a clustered sample.
     importance : tuple of Measure
         Each parameter's share of the variance among good settings, the largest first; empty if
-        the sample shows no signal.
+        a model of the sample explains too little.
     advice : Advice
         What `mvela.advise` returns: the gain to expect, the `space` and `solver` to go on with.
 
@@ -160,6 +160,6 @@ def explain(
         sample,
         {finding.topic: finding for finding in findings},
         tuple(cautions),
-        survey.space_advice.importance if survey.has_signal else (),
+        survey.space_advice.importance,
         advice,
     )

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ def _headline(sample: Sample, advice: Advice) -> str:
         return "Find out why every trial fails"
     if advice.widen:
         ranges = "range" if len(advice.widen) == 1 else "ranges"
-        return f"Widen the {ranges} of {listing(advice.widen, _MOST_NAMED)}, then go on"
+        return f"Widen the {ranges} of {_joined(advice.widen, _MOST_NAMED)}, then go on"
     if advice.solver is None:
         return "Stop, since every configuration has been tried"
     if math.isnan(advice.chance):
@@ -57,8 +58,10 @@ def _found(sample: Sample, advice: Advice) -> str:
     text = f"The {extreme} {objective} in {counted(len(sample), 'trial')} is {best.value:.6g}."
     shares = [f"{name} ({share:.0%})" for name, share in advice.importance.items()]
     if notable := sum(share >= _NOTABLE for share in advice.importance.values()):
-        named = listing(shares[: min(notable, _MOST_NAMED)])
+        named = _joined(shares[: min(notable, _MOST_NAMED)], _MOST_NAMED)
         text += f" Among good settings it depends most on {named}."
+    elif not advice.importance:
+        text += f" It is unclear which parameters matter. {advice.withheld['importance']}"
     if advice.within_noise:
         text += (
             f" The differences among the best {advice.within_noise:,} trials are within the noise "
@@ -110,15 +113,15 @@ def _changes(advice: Advice) -> str:
             f"{new}."
         )
     if len(advice.widen) > _MOST_CHANGES:
-        sentences.append(f"Widen {listing(list(advice.widen)[_MOST_CHANGES:])} too.")
+        sentences.append(f"Widen {_joined(list(advice.widen)[_MOST_CHANGES:], _MOST_CHANGES)} too.")
     if not advice.widen:
-        sentences.append("No range needs to be widened, as far as these trials show.")
+        sentences.append("These trials show no range to be too narrow, but they can miss one.")
     if advice.at_limit:
-        names = listing(advice.at_limit, _MOST_CHANGES)
-        sentences.append(f"The best values of {names} lie at a natural limit, which stays.")
+        names = _joined(advice.at_limit, _MOST_CHANGES)
+        sentences.append(f"The results improve towards a natural limit of {names}, which stays.")
     if advice.freeze:
         values = (f"{name} = {wording.shown(value)}" for name, value in advice.freeze.items())
-        sentences.append(f"Little is lost by fixing {listing(values, _MOST_CHANGES)}.")
+        sentences.append(f"Little is lost by fixing {_joined(values, _MOST_CHANGES)}.")
     if reason := advice.withheld.get("freeze"):
         sentences.append(f"There is no advice on fixing parameters. {reason}")
     return " ".join(sentences)
@@ -127,14 +130,23 @@ def _changes(advice: Advice) -> str:
 def _code(sample: Sample, advice: Advice) -> dict[str, str]:
     is_changed, source = bool(advice.widen or advice.freeze), sample.source
     problem = "dataclasses.replace(problem, space=report.advice.space)" if is_changed else "problem"
-    lines = {"In Python": f"mvela.optimize({problem}, {advice.budget}, warm_start=report.sample)"}
+    call = f"mvela.optimize({problem}, {advice.budget}, warm_start=report.sample)"
+    lines = {"To go on, in Python": call}
     if source and Path(source.name).exists():  # and not a table or a study in memory
         words = ["mvela", "optimize", "MODULE:FUNCTION", "--space", "advised.yaml"]
         words += ["--warm-start", source.name, "--objective", source.objective]
         words += ["--maximize"] * sample.maximize + ["--budget", str(advice.budget)]
-        where = "In a shell, after mvela analyze with --save-advised-space advised.yaml"
+        where = "Or in a shell, after running mvela analyze with --save-advised-space advised.yaml"
         lines[where] = shlex.join(words)
     return lines
+
+
+def _joined(items: Iterable[str], most: int) -> str:
+    """As in a sentence: a, b and c."""
+    *others, last = words = list(items)
+    if not others or len(words) > most:
+        return listing(words, most)
+    return f"{', '.join(others)} and {last}"
 
 
 def _amount(number: float) -> str:

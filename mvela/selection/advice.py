@@ -198,9 +198,8 @@ def _changes_to_space(survey: Survey) -> tuple[SpaceAdvice, dict[str, str]]:
     if survey.flat:
         return SpaceAdvice(sample.space), dict.fromkeys(everything, "All values are equal.")
     changes, withheld = survey.space_advice, {}
-    if not survey.has_signal:
-        changes = replace(changes, importance=())
-        withheld["importance"] = "The parameters predict the values no better than chance."
+    if not changes.importance:
+        withheld["importance"] = "A model of these trials explains too little of their values."
     if sample.other_objectives:
         reason = "A change that suits one of the run's objectives may harm another."
         withheld |= {"widen": reason, "freeze": reason}
