@@ -12,6 +12,7 @@ import click
 
 import mvela
 from mvela.cli.data import data_option
+from mvela.cli.demo import run_demo
 from mvela.cli.goals import goal_options, goal_settings
 from mvela.cli.running import run_problem
 from mvela.cli.sources import (
@@ -100,9 +101,12 @@ def _run_options(budget: int, seed: int | None) -> Callable[[Any], Any]:
 @click.command()
 @_run_options(budget=60, seed=0)
 def demo(**options: Any) -> None:
-    """Tune a scikit-learn pipeline on the digits data, offline."""
+    """Tune a scikit-learn pipeline on the digits data, offline.
+
+    It starts in too narrow a range, reads the advice after 30 trials, and follows it.
+    """
     preload("mvela.optimizer.run")
-    _run(mvela.benchmarks.demo(), **options)
+    run_demo(_run, **options)
 
 
 @click.command()
@@ -219,10 +223,10 @@ def _users_problem(
 
 def _run(
     problem: "mvela.Problem", selector: Path | None, code: tuple[str, ...], **options: Any
-) -> None:
+) -> "mvela.Result":
     source = click.get_current_context().get_parameter_source("budget")
     if options["time_limit"] is not None and source == click.core.ParameterSource.DEFAULT:
         options["budget"] = None
     if selector is not None:
         options["selector"] = mvela.Selector.load(selector, code=code)
-    run_problem(problem, **options)
+    return run_problem(problem, **options)

@@ -27,7 +27,7 @@ def run_problem(
     table: Path | None,
     as_json: bool,
     **options: Any,
-) -> None:
+) -> "mvela.Result":
     """However the run ends, its trials are in the log, and in the table if one is asked for."""
     trial_table = table and TrialTable(table, log)
     is_log_named = log is not None
@@ -65,6 +65,7 @@ def run_problem(
     new_trials = result.history.records[result.warm_start_size :]
     if new_trials and all(trial.error for trial in new_trials):
         raise click.ClickException("Every new evaluation failed; the best is the warm start's.")
+    return result
 
 
 def _optimize(

@@ -44,18 +44,25 @@ def project(tmp_path, monkeypatch):
     sys.modules.pop("train", None)
 
 
-def test_the_demo_prints_the_landscape_the_choice_and_the_best_configuration():
-    result = invoke("demo --budget 48")
+def test_the_demo_follows_the_advice_to_a_better_model():
+    result = invoke("demo --budget 45")
     for part in (
-        "Landscape of 48 gp trials",
-        "Solver after 12",
-        "From the landscape",
+        "Next step: Widen the range of components",
+        "Landscape of 30 earlier trials",
+        "Solver after 0",
+        "Best of 45 evaluations",
         "model = ",
     ):
         assert part in result.stdout
     assert "failed" not in result.stdout
-    assert float(result.stdout.split("spent): ")[1].split()[0]) > 0.9
-    assert "48/48" in result.stderr
+    before, after = result.stdout.split("went from ")[1].rstrip(".\n").split(" to ")
+    assert float(after) > float(before) + 0.02
+    assert "15/15" in result.stderr
+
+
+def test_the_demo_keeps_its_story_out_of_json():
+    assert json.loads(invoke("demo --budget 31 --json").stdout)["evaluations"] == 31
+    assert json.loads(invoke("demo --budget 3 --json").stdout)["evaluations"] == 3
 
 
 @pytest.mark.parametrize("solver", [*SOLVERS, "auto"])
