@@ -28,6 +28,11 @@ from mvela.core.text import printable
 @reading_options
 @click.option("--html", "page", type=NEW_FILE, help="Also write the report, with plots, here.")
 @click.option("--save-space", type=NEW_FILE, help="Write the space to this new YAML file.")
+@click.option(
+    "--save-advised-space",
+    type=NEW_FILE,
+    help="Write the space with the advised changes to this new YAML file.",
+)
 @click.option("--budget", default=100, help="Further evaluations that the advice is for.")
 @click.option("--selector", type=SELECTOR, help="A saved selector to recommend with, or thesis.")
 @code_option
@@ -37,6 +42,7 @@ def analyze(
     file: Path,
     page: Path | None,
     save_space: Path | None,
+    save_advised_space: Path | None,
     budget: int,
     selector: Path | None,
     code: tuple[str, ...],
@@ -54,8 +60,11 @@ def analyze(
     CSV, TSV, xlsx or Parquet table, such as an export of Optuna, scikit-learn, W&B or MLflow.
     """
     preload("mvela.readers")
-    if save_space:
-        output.check_new_file(save_space)
+    space_files = [path for path in (save_space, save_advised_space) if path]
+    if len({path.resolve() for path in space_files}) < len(space_files):
+        raise click.UsageError("--save-space and --save-advised-space need a file each.")
+    for path in space_files:
+        output.check_new_file(path)
     sample = mvela.read_trials(file, **reading)
     preload("mvela.report", *["mvela.report.page"] * bool(page))
     chooser = mvela.Selector.load(selector, code) if selector else None
@@ -64,8 +73,10 @@ def analyze(
         report.save(page)
     if save_space:
         mvela.write_space(sample.space, save_space)
+    if save_advised_space:
+        mvela.write_space(report.advice.space, save_advised_space)
     click.echo(json.dumps(report.to_dict(), indent=2, default=repr) if as_json else repr(report))
-    for path in filter(None, (page, save_space)):
+    for path in filter(None, (page, *space_files)):
         click.echo(printable(f"Wrote {path}"), err=True)
     if not code:  # the user's code may have objects that must be finalised, such as open files
         gc.freeze()  # or the exit would scan all that numba and the plots have left
