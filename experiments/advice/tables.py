@@ -175,7 +175,8 @@ def main() -> None:
     write("noise", noise_table(measured))
     write("ablation", ablation_rows(model, stored_cases("training"), measured))
 
-    chances = chances_of(model, cases, HORIZON)[:, gain_model.TRUE_SPREAD]
+    all_succeed = cases.assign(success_rate=np.ceil(cases["success_rate"]))
+    chances = chances_of(model, all_succeed, HORIZON)[:, gain_model.TRUE_SPREAD]
     cases["expected_gain"] = gain_model.mean_of(chances)
     write("stopping", stopping_rows(cases))
     write("terminator", stopping_rows(cases.merge(pd.read_parquet(BOUNDS), on=[*RUN, "trials"])))

@@ -1,4 +1,4 @@
-"""Optuna's regret bound on a slice of the held-out histories: every fourth problem.
+"""Optuna's regret bound on a slice of the held-out histories: every third problem.
 
     python -m experiments.advice.terminator
 
@@ -21,7 +21,7 @@ from mvela.core.space import Number
 from mvela.core.space.parameters import Parameter
 
 BOUNDS = HERE / "work" / "terminator.parquet"
-_EVERY = 4
+_EVERY = 3
 
 
 def _distribution(parameter: Parameter) -> distributions.BaseDistribution:

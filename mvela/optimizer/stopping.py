@@ -7,8 +7,9 @@ from mvela.core.goal import Goal
 from mvela.core.samples import Sample
 
 CONVERGED = "converged"
-HORIZON = 25  # trials
+HORIZON = 25  # successful trials
 LEAST_GAIN = 0.005  # that those must be expected to bring, as a share of the spread
+_FEWEST_OWN_SUCCESSES = 10
 
 
 def is_check_point(trials: int) -> bool:
@@ -49,5 +50,6 @@ class Convergence:
 
         # The history is cut at the check point, so that a resumed run comes to the same answer.
         self._checked, sample = due, history().head(self._given + due)
-        if not obstacle_to_forecast(sample):
+        own_successes = (~sample.failed[self._given :]).sum()
+        if own_successes >= _FEWEST_OWN_SUCCESSES and not obstacle_to_forecast(sample):
             self.is_reached = Forecast(sample).expected_gain(HORIZON) < LEAST_GAIN

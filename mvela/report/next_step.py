@@ -98,7 +98,7 @@ def _outlook(sample: Sample, advice: Advice) -> str:
         f"more, is {chance:.0%}."
     )
     if advice.is_undirected:
-        text += f" These trials look like a random search, so {advice.solver} may well gain more."
+        text += f" These trials are spread like random ones, so {advice.solver} may gain more."
     return text
 
 

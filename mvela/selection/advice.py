@@ -17,6 +17,7 @@ from mvela.readers.revision import thawed_space
 from mvela.selection.forecast import Forecast, count_cut_short, obstacle_to_forecast
 from mvela.selection.shipped import SelectorLike
 from mvela.selection.solver_advice import advise_on_solver
+from mvela.solvers import SOLVERS
 
 MOST_TESTED = 1_000  # trials so far, and trials to come
 
@@ -177,10 +178,17 @@ def _with_forecast(advice: Advice, survey: Survey) -> Advice:
         gain=forecast.gain(advice.budget),
         chance=forecast.chance_of_worthwhile_gain(advice.budget),
         worthwhile_gain=WORTHWHILE * forecast.spread,
-        is_undirected=not unevenly_sampled(survey.sample, survey.rng()),
+        is_undirected=_is_undirected(survey),
         noise=noise,
         within_noise=within_noise,
     )
+
+
+def _is_undirected(survey: Survey) -> bool:
+    """A short run of a directed solver is still spread evenly, so its name is asked first."""
+    if set(survey.sample.proposers) & (set(SOLVERS) - {"random"}):
+        return False
+    return not unevenly_sampled(survey.sample, survey.rng())
 
 
 def _size_beyond_tests(survey: Survey, budget: int) -> str | None:

@@ -50,17 +50,17 @@ class Forecast:
 
     def gain(self, budget: int) -> tuple[float, float, float]:
         """The quantiles `INTERVAL` of the improvement within a budget, in the user's units."""
-        chances = self._chances(budget)[gain_model.SHOWN_SPREAD]
+        chances = self._chances(budget * self.success_rate)[gain_model.SHOWN_SPREAD]
         low, median, high = (gain_model.quantiles_of(chances, INTERVAL) * self.spread).tolist()
         return low, median, high
 
     def chance_of_worthwhile_gain(self, budget: int) -> float:
-        chances = self._chances(budget)[gain_model.TRUE_SPREAD]
+        chances = self._chances(budget * self.success_rate)[gain_model.TRUE_SPREAD]
         return chances[gain_model.LEVELS == expectation.WORTHWHILE].item()
 
-    def expected_gain(self, budget: int) -> float:
-        """The mean improvement within a budget, as a share of the problem's true spread."""
-        return float(gain_model.mean_of(self._chances(budget)[gain_model.TRUE_SPREAD]))
+    def expected_gain(self, successes: int) -> float:
+        """The mean improvement within so many successful trials, as a share of the true spread."""
+        return float(gain_model.mean_of(self._chances(successes)[gain_model.TRUE_SPREAD]))
 
     def noise_among_best(self) -> tuple[float, int]:
         """The noise's standard deviation, and how many trials lie within twice that of the best.
@@ -75,10 +75,10 @@ class Forecast:
             return math.nan, 0
         return noise * self.spread, within
 
-    def _chances(self, budget: int) -> np.ndarray:
+    def _chances(self, successes: float) -> np.ndarray:
         model = gain_model.shipped_model()
         row = np.array([[self.inputs[name] for name in model.inputs]])
-        return model.chances(row, budget * self.success_rate)[0]
+        return model.chances(row, successes)[0]
 
 
 def obstacle_to_forecast(sample: Sample) -> str | None:

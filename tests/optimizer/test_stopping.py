@@ -46,6 +46,14 @@ def test_the_solver_gets_its_chance_after_a_warm_start_and_a_design():
     assert converge(budget=319, design=300).stop_reason == "budget"
 
 
+def test_failures_are_not_taken_for_convergence():
+    done = converge().history
+    optimizer = mvela.Optimizer(SPACE, 30, solver="random", warm_start=done, stop="converged")
+    while trial := optimizer.ask():
+        optimizer.tell(trial, None)
+    assert optimizer.stop_reason == "budget"
+
+
 def test_a_run_without_any_difference_is_not_called_converged():
     assert converge(mvela.Problem(SPACE, len), 40).stop_reason == "budget"
 

@@ -44,7 +44,7 @@ def test_the_line_in_python_follows_the_advice(report):
         ({"chance": 0.8, "gain": (0.0104, 0.25, 1234)}, "Go on, since", "by 0.01 to 1200."),
         ({"chance": 0.3, "gain": (0, 0, 0.5)}, "Go on if trials are cheap", "more than 0.5."),
         ({"chance": 0.001, "gain": (0, 0, 0)}, "Stop, since little", "is 1%."),
-        ({"chance": 0.05, "is_undirected": True}, "Stop, or change to gp", "a random search"),
+        ({"chance": 0.05, "is_undirected": True}, "Stop, or change to gp", "like random ones"),
         ({"within_noise": 7, "noise": 0.0123}, "", "best 7 trials are within the noise"),
         ({"freeze": {"y": 0.25}}, "", "by fixing y = 0.25."),
     ],
