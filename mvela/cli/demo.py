@@ -21,7 +21,7 @@ def run_demo(run: Callable[..., "mvela.Result"], budget: int, **options: Any) ->
         run(problem, budget=budget, **options)
         return
     say = partial(click.echo, err=options["as_json"])
-    components = problem.space["components"]
+    components: Any = problem.space["components"]
     say(
         f"First, {FIRST_TRIALS} trials tune the accuracy of {problem.name},\n"
         f"with {components.lower} to {components.upper} principal components.\n"
