@@ -20,8 +20,7 @@ import numpy as np
 import pandas as pd
 
 import mvela
-from experiments.advice.histories import HERE as STUDIES, History, histories
-from experiments.real_tasks import runs as real_runs
+from experiments.advice.histories import HERE as STUDIES, History, histories, real_histories
 from mvela.core.space import Layout, Number
 from mvela.core.space.cube import Cube
 from mvela.core.space.limits import SIDES, Side, range_of
@@ -84,22 +83,14 @@ def seed_of(*identity: object) -> int:
 
 def runs_by_problem(suite: str) -> Iterator[tuple[str, dict[str, History]]]:
     """For each problem, a stored run of each solver."""
-    if not suite.startswith("real"):
-        for name, runs in groupby(histories(f"{suite}.toml"), lambda run: run.problem):
-            yield name, {run.solver: run for run in runs}
-        return
-    for learner, dataset in real_runs.tasks_of(suite):
-        samples = {name: real_runs.Run(learner, dataset, name).history() for name in SOLVERS}
-        best = min(np.nanmin(sample.costs) for sample in samples.values())
-        spread = np.median(np.nan_to_num(samples["random"].costs, nan=np.inf)) - best
-        problem = mvela.benchmarks.real_task(learner, dataset)
-        yield (
-            problem.name,
-            {
-                solver: History(problem.name, learner, solver, 0, sample, best, spread, problem)
-                for solver, sample in samples.items()
-            },
-        )
+    is_real = suite.startswith("real")
+    found = real_histories(suite) if is_real else histories(f"{suite}.toml")
+    for name, group in groupby(found, lambda run: run.problem):
+        runs = list(group)
+        if is_real:
+            problem = mvela.benchmarks.real_task(*name.split("/"))
+            runs = [run._replace(problem=problem.name, built=problem) for run in runs]
+        yield runs[0].problem, {run.solver: run for run in runs}
 
 
 def problem_of(suite: str, name: str, with_noise: bool = False) -> mvela.Problem:
@@ -169,7 +160,8 @@ def case_of(suite: str, runs: dict[str, History]) -> Case:
     if is_real:
         costs = np.concatenate([run.sample.costs for run in runs.values()])
         known = best_first(masked, np.nan_to_num(costs, nan=np.inf), len(costs))
-        reference, spread = known, first.spread
+        random = np.nan_to_num(runs["random"].sample.costs, nan=np.inf)
+        reference, spread = known, float(np.median(random) - known[1][0])
     else:
         drawn = layout.mask(layout.draw(rng.random((2000, len(layout.names)))))
         masked = np.vstack([drawn, masked])

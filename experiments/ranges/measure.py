@@ -45,14 +45,20 @@ def regret_of(suite: str, run: Run, history: mvela.Sample) -> float:
     return max(cost - run.case.reference[1][0], 0) / run.case.spread
 
 
+def following(suite: str, run: Run, size: int, advice: SpaceAdvice) -> mvela.Sample:
+    def continued() -> mvela.Sample:
+        problem = in_space(_problem_of(suite, run.case.name, True), advice.space)
+        options = {"solver": run.solver, "warm_start": run.sample.head(size)}
+        return mvela.optimize(problem, FURTHER, seed=seed_of(run.key, size), **options).history
+
+    return stored(f"{suite}/followed/{run.key} {size}", continued)
+
+
 def regrets(suite: str, run: Run, size: int, advice: SpaceAdvice) -> dict[str, float]:
     """The history's own solver goes on, as it really did, and then again in the advised space."""
     unchanged = followed = regret_of(suite, run, run.sample.head(size + FURTHER))
     if advice.widen or advice.freeze:
-        problem = in_space(_problem_of(suite, run.case.name, True), advice.space)
-        options = {"solver": run.solver, "warm_start": run.sample.head(size)}
-        result = mvela.optimize(problem, FURTHER, seed=seed_of(run.key, size), **options)
-        followed = regret_of(suite, run, result.history)
+        followed = regret_of(suite, run, following(suite, run, size, advice))
     return {"unchanged": unchanged, "followed": followed}
 
 

@@ -40,18 +40,19 @@ def revised_space(
 
 def thawed_space(space: ConfigurationSpace) -> ConfigurationSpace:
     """The space with each frozen parameter as it was before; the same object if there is none."""
-    if not any(map(is_frozen, space.values())):
+    if not any(map(_is_frozen, space.values())):
         return space
     content = space.to_serialized_dict()
     for entry in content["hyperparameters"]:
-        if is_frozen(parameter := space[entry["name"]]):
+        if _is_frozen(space[entry["name"]]):
+            constant = dict(entry)
             entry.clear()
-            entry.update(parameter.meta[_FROZEN], name=parameter.name)
-            _make_room(entry, parameter.value)
+            entry.update(constant["meta"][_FROZEN], name=constant["name"])
+            _make_room(entry, constant["value"])
     return space_from_dict(content)
 
 
-def is_frozen(parameter: Any) -> bool:
+def _is_frozen(parameter: Any) -> bool:
     meta = parameter.meta if isinstance(parameter, Constant) else None
     return isinstance(meta, dict) and isinstance(meta.get(_FROZEN), dict)
 
