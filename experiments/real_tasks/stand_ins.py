@@ -26,9 +26,9 @@ _TREES = {"learning_rate": 0.1, "num_leaves": 12, "min_data_in_leaf": 5, "verbos
 def stored_regrets(learner: str, dataset: str) -> tuple[np.ndarray, np.ndarray]:
     """The masked points and regrets of a task's stored runs, those of random search last."""
     runs = [Run(learner, dataset, solver).history() for solver in SOLVERS]
-    costs = np.concatenate([run.costs for run in runs])
-    regrets = (costs - costs.min()) / (np.median(runs[-1].costs) - costs.min())
-    return np.vstack([run.masked for run in runs]), regrets
+    costs = np.array([np.where(run.failed, np.inf, run.costs) for run in runs])
+    regrets = (costs - costs.min()) / (np.median(costs[-1]) - costs.min())
+    return np.vstack([run.masked for run in runs]), regrets.ravel()
 
 
 def stand_in(learner: str, dataset: str) -> Callable[[np.ndarray], float]:

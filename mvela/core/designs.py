@@ -1,6 +1,6 @@
 """Space-filling designs of legal points, and their evaluation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -101,12 +101,16 @@ def sample(
 
 
 def legal_points(
-    layout: Layout, n: int, method: str, rng: np.random.Generator
+    layout: Layout,
+    n: int,
+    method: str,
+    rng: np.random.Generator,
+    tilt: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> Iterator[np.ndarray]:
     """Yield legal relaxed points without end, the first `n` of them as one design.
 
     Forbidden points are skipped. Their places go to later points of the Sobol sequence, or to
-    points of a further Latin hypercube.
+    points of a further Latin hypercube. `tilt` may move the uniform numbers before they are used.
     """
     columns = len(layout.names)
     if method == "sobol":
@@ -119,7 +123,7 @@ def legal_points(
 
     forbidden_in_a_row = 0
     while forbidden_in_a_row < _MAX_FORBIDDEN_IN_A_ROW:
-        points = layout.draw(uniform(size))
+        points = layout.draw(tilt(uniform(size)))
         legal = points[~layout.is_forbidden(layout.mask(points))]
         forbidden_in_a_row = 0 if len(legal) else forbidden_in_a_row + size
         yield from legal

@@ -31,7 +31,7 @@ from scipy import optimize
 from scipy.linalg import lapack
 
 # The centre and the width of the normal prior on the logarithm of each kernel parameter.
-_LENGTH_PRIOR, _SIGNAL_PRIOR, _NOISE_PRIOR = (math.log(0.5), 1.0), (0.0, 1.0), (-6.0, 2.0)
+_LENGTH_PRIOR, _SIGNAL_PRIOR, _NOISE_PRIOR = (0.0, 1.0), (0.0, 1.0), (-6.0, 2.0)
 _ITERATIONS = 15
 _WAVES = 192  # in a random function
 _BOUNDS = (-4.0, 4.0), (-3.0, 5.0), (-13.0, 1.0)  # of the logs of lengths, signal and noise
@@ -150,16 +150,18 @@ def fit_kernel(
     groups: np.ndarray,
     start: GpKernel | None = None,
     additive: float = 0.0,
+    length: float = 0.5,
 ) -> GpKernel:
     """Find the most probable kernel parameters under log-normal priors.
 
-    The search is short, and begins at `start` or else at the centres of the priors.
+    The search is short, and begins at `start` or else at the centres of the priors. `length`
+    is the length scale that is expected of a single parameter.
     """
     count = groups.max() + 1
     centres, widths = np.transpose([_LENGTH_PRIOR] * count + [_SIGNAL_PRIOR, _NOISE_PRIOR])
     # Distances grow with the root of the number of parameters, so the expected length scale does
     # too (Hvarfner et al. 2024).
-    centres[:count] += math.log(count) / 2
+    centres[:count] += math.log(length) + math.log(count) / 2
     basis = _additive_basis(X, count, additive)
     fixed = 1 + basis @ basis.T  # the covariance of the constant mean and of the additive term
 

@@ -29,7 +29,8 @@ def modelled_rows(costs: np.ndarray) -> np.ndarray:
 class Fitter:
     """Tunes the hyperparameters only when the history has grown by a tenth, from the last ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, **priors: float) -> None:
+        self._priors = priors  # for `fit_kernel`
         self._kernel: GpKernel | None = None
         self._due = 0
 
@@ -37,7 +38,7 @@ class Fitter:
         self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, trials: int, additive: float = 1.0
     ) -> GaussianProcess:
         if self._kernel is None or trials >= self._due:
-            self._kernel = fit_kernel(X, y, groups, self._kernel, additive)
+            self._kernel = fit_kernel(X, y, groups, self._kernel, additive, **self._priors)
             self._due = trials + 1 + trials // 10
         return GaussianProcess(X, y, groups, self._kernel, additive)
 

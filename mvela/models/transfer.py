@@ -62,8 +62,11 @@ class EarlierRuns:
             weights[self._usable] = self._weights(self._at_trials(X), warped(costs[rows]))
         return weights
 
-    def expectation(self, X: np.ndarray, y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """The weighted mean of the runs' predictions, fitted to the scale of the warped costs y."""
+    def expectation(
+        self, X: np.ndarray, y: np.ndarray
+    ) -> tuple[float, Callable[[np.ndarray], np.ndarray]]:
+        """Return the trust in the runs, from 0 to 1, and the weighted mean of their predictions,
+        fitted to the scale of the warped costs y."""
         predicted = self._at_trials(X)
         weights = self._weights(predicted, y)
         trust, kept = weights.sum(), np.argsort(-weights)[:_BLENDED]
@@ -75,7 +78,7 @@ class EarlierRuns:
             means = [self._models[number].predict_mean(rows) for number in kept]
             return slope * (weights @ means - blend.mean())
 
-        return expected
+        return trust, expected
 
     def _at_trials(self, X: np.ndarray) -> np.ndarray:
         """Each run's prediction for each trial, shape (trials, runs), computed once a trial."""

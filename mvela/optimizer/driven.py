@@ -22,7 +22,10 @@ class DrivenOptimizer(Optimizer):
 
     _shares_log = False  # it holds the log until it is closed
 
-    def __init__(self, problem: Problem, budget: int | None, **arguments: Any) -> None:
+    def __init__(
+        self, problem: Problem, budget: int | None, time_limit: float | None, **arguments: Any
+    ) -> None:
+        self._time_limit = time_limit
         self._objective = qualified_name(problem.objective)
         self._code = code_digest(problem.objective)
         self._set_aside: list[Trial] = []

@@ -114,6 +114,7 @@ class Optimizer:
 
     # Nothing tells when the caller is done with it, so it lets go of its log when it can.
     _shares_log = True
+    _time_limit: float | None = None  # in seconds, where mvela keeps the clock
 
     def __init__(
         self,
@@ -171,7 +172,8 @@ class Optimizer:
         logged = self._log.trials if self._log else []
 
         facts = {"noisy": self._noisy, "maximize": self._maximize, "earlier": self._given.earlier}
-        self._proposer = Proposer(layout, seed, len(logged), facts | {"goal": goal})
+        facts |= {"goal": goal, "time_limit": self._time_limit}
+        self._proposer = Proposer(layout, seed, len(logged), facts)
         policy = make_pruner(pruner, goal, self._budget, self._proposer.seed_for("pruner"))
         self._supervisor = Supervisor(self._budget, policy)
         self._known_at_start = logged_start, start, resumed

@@ -141,6 +141,7 @@ def optimize(
     optimizer = DrivenOptimizer(
         problem,
         budget,
+        time_limit,
         solver=solver,
         options=options,
         portfolio=portfolio,

@@ -13,7 +13,6 @@ _GENERATIONS, _OFFSPRING = 3, 48  # after it
 _WIDEST_STEP, _NARROWEST_STEP = 0.4, 0.012
 _POOL = 4096
 _PARENTS = 4
-_FAR, _NEAR = 300, 24  # candidates of a plain look
 
 Score = Callable[[np.ndarray], np.ndarray]  # of masked points
 
@@ -50,12 +49,6 @@ class Search:
             points = np.concatenate([points, offspring])
             scores = np.append(scores, score(self._cube.layout.mask(offspring)))
         return points, scores
-
-    def look(self, score: Score, around: np.ndarray | None) -> np.ndarray | None:
-        """The best of a few points, anywhere or around some, which the model may not refine."""
-        points = self._random(_FAR) if around is None else self._offspring(around, _NEAR)
-        scores = score(self._cube.layout.mask(points))
-        return points[scores.argmax()] if scores.max() > -np.inf else None
 
     def _random(self, count: int) -> np.ndarray:
         rows = self._rng.integers(_POOL, size=(count, self._pool.shape[1]))

@@ -72,7 +72,14 @@ def _proposals(
     setup: SolverSetup, layout: Layout, budget: int | None, others: int, batch: int, fails: Any
 ) -> list[bytes]:
     solver = setup.start(
-        layout.space, 0, budget, noisy=False, maximize=False, earlier=None, goal=Goal()
+        layout.space,
+        0,
+        budget,
+        noisy=False,
+        maximize=False,
+        earlier=None,
+        goal=Goal(),
+        time_limit=None,
     )
     foreign = layout.draw(np.random.default_rng(1).random((others, len(layout.names))))
     open_configs: list[Config] = [layout.config(layout.mask(point)) for point in foreign]

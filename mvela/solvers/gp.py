@@ -1,5 +1,7 @@
 """Propose the point of highest expected improvement under a Gaussian process."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,26 +11,31 @@ from mvela.core import checks
 from mvela.core.designs import legal_points
 from mvela.core.penalties import penalties_as_failures
 from mvela.core.space.cube import Cube
+from mvela.core.trials import Trial
+from mvela.models.durations import duration_model
 from mvela.models.gp import GaussianProcess
 from mvela.models.history import Fitter, coordinates, modelled_rows
 from mvela.models.threads import one_blas_thread
 from mvela.models.transfer import EarlierRuns
+from mvela.models.value_prior import ValuePrior
 from mvela.models.warping import warped
 from mvela.solvers.acquisition import Search, log_improvement
 from mvela.solvers.base import PointSolver, Proposal
 
-_SMALLEST_SCALE = 0.3  # of what earlier runs leave unexplained
 _MOST_PENDING = 100
+_SMALLEST_SCALE = 0.3  # of what earlier runs leave unexplained
 _LEADERS = 5
-# A run that has stalled may have a wrong model, so most of its trials then rely on it less.
-_WHEN_STALLED = ("near", "far", "usual", "far")
-_OPENING = 24  # trials before a run can count as stalled
-# Earlier runs may mislead, so this share of trials ignores them after so many without a new best.
-_UNAIDED_SHARE, _AIDED_PATIENCE, _AIDED_OPENING = 2 / 3, 2, 8
+_PROPOSAL_SECONDS = 0.003  # about what a proposal takes, which even the quickest trial pays
+_TIME_POWER = 1.0
+_LENGTH, _ADDITIVE = 0.35, 1.25  # the expected length scale, and the size of the additive term
+
+# The standardised cost that is expected before the model's own part, of points that are given
+# both masked and as coordinates.
+PriorMean = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class GpSolver(PointSolver):
-    """Starts with a few Sobol points. It does the same whatever the budget.
+    """Starts with a few Sobol points. It does the same whatever the number of trials.
 
     Parameters
     ----------
@@ -38,8 +45,9 @@ class GpSolver(PointSolver):
     caution : float
         A factor on the model's standard deviation, since a model with tuned hyperparameters is
         too sure of itself. Higher values explore more.
-    patience : int
-        After so many trials without a new best the run has stalled, and trusts the model less.
+    value_prior : bool
+        Whether to start from where good values usually lie: near the middle of a range, or where
+        a name such as "learning_rate" suggests. Otherwise all values start equal.
     """
 
     def __init__(
@@ -50,21 +58,23 @@ class GpSolver(PointSolver):
         budget: int | None,
         noisy: bool = False,
         earlier: EarlierRuns | None = None,
-        initial_points: int = 6,
-        caution: float = 1.4,
-        patience: int = 4,
+        time_limit: float | None = None,
+        initial_points: int = 7,
+        caution: float = 1.5,
+        value_prior: bool = True,
     ) -> None:
         super().__init__(space)
         self._initial_points = checks.whole_number("initial_points", initial_points, 2)
         self._caution = checks.positive_number("caution", caution)
-        self._patience = checks.whole_number("patience", patience, 1)
         self._noisy, self._earlier, self._cube = noisy, earlier, Cube(self.layout)
-        self._rng = np.random.default_rng(seed)
-        self._design = legal_points(self.layout, initial_points, "sobol", self._rng)
-        self._search = Search(self._cube, self._rng)
-        self._fitters = {aided: Fitter() for aided in (False, True)}
+        self._weighs_time = time_limit is not None
+        self._prior = ValuePrior(self._cube, flat=not checks.flag("value_prior", value_prior))
+        self._rng = rng = np.random.default_rng(seed)
+        self._design = legal_points(self.layout, initial_points, "sobol", rng, self._prior.tilted)
+        self._search, self._fitter = Search(self._cube, rng), Fitter(length=_LENGTH)
         self._points: list[np.ndarray] = []
         self._costs: list[float] = []
+        self._seconds: list[float] = []
         self._pending: dict[object, np.ndarray] = {}
         self._seen: set[bytes] = set()
 
@@ -91,63 +101,62 @@ class GpSolver(PointSolver):
             point = self.layout.relax(point, self._rng)
         self._points.append(point)
         self._costs.append(cost)
+        self._seconds.append(math.nan)
+
+    def learn_trial(self, point: np.ndarray, trial: Trial, cost: float, handle: Any) -> None:
+        self.learn(point, cost, handle)
+        if math.isfinite(cost):  # a trial that fails at once is no bargain
+            self._seconds[-1] = trial.seconds
 
     def forget(self, handle: Any) -> None:
         self._pending.pop(handle, None)
 
-    def _running(self) -> list[np.ndarray]:
-        return [*self.running_elsewhere, *self._pending.values()]
+    def _prior_mean(self, masked: np.ndarray, X: np.ndarray, y: np.ndarray) -> PriorMean:
+        """The value prior, which gives way to earlier runs as far as they are trusted."""
+        trust, of_runs = self._earlier.expectation(X, y) if self._earlier else (0.0, None)
+        centre = self._prior.expected_costs(masked).mean()
 
-    def _aid(self, trials: int, since_best: int) -> EarlierRuns | None:
-        if self._earlier and since_best >= _AIDED_PATIENCE and trials >= _AIDED_OPENING:
-            return None if self._rng.random() < _UNAIDED_SHARE else self._earlier
-        return self._earlier
+        def prior_mean(masked: np.ndarray, X: np.ndarray) -> np.ndarray:
+            usual = self._prior.expected_costs(masked) - centre
+            return usual if of_runs is None else (1 - trust) * usual + of_runs(X)
 
-    def _move(self, trials: int, since_best: int) -> str:
-        stalled = since_best >= self._patience and trials >= _OPENING
-        if not stalled or self._noisy:  # under noise, a record is mostly luck
-            return "usual"
-        return _WHEN_STALLED[(since_best + len(self._running())) % len(_WHEN_STALLED)]
+        return prior_mean
 
     def _most_promising(self, costs: np.ndarray) -> np.ndarray:
         rows = modelled_rows(costs)
         points, y = np.array([self._points[row] for row in rows]), warped(costs[rows])
-        X, groups = coordinates(self._cube, self.layout.mask(points))
-        progress = len(costs), len(costs) - 1 - int(costs.argmin())
+        masked = self.layout.mask(points)
+        X, groups = coordinates(self._cube, masked)
 
-        # The model learns only how this problem differs from what earlier runs lead it to expect.
-        # They bring the parameters' own effects, so less is then left for the additive part.
-        aid = self._aid(*progress)
-        expected = aid.expectation(X, y) if aid else lambda X: 0.0
-        offsets = expected(X)
-        scale = max(np.std(y - offsets), _SMALLEST_SCALE)
-        fitter = self._fitters[bool(aid)]
-        model = fitter.fit(X, (y - offsets) / scale, groups, len(costs), additive=scale)
+        # The model learns only how this problem differs from what was expected of it.
+        prior_mean = self._prior_mean(masked, X, y)
+        offsets = prior_mean(masked, X)
+        scale = np.clip(np.std(y - offsets), _SMALLEST_SCALE, 1) if self._earlier else 1.0
+        residuals = (y - offsets) / scale
+        model = self._fitter.fit(X, residuals, groups, len(costs), _ADDITIVE)
         fitted = offsets + scale * model.fitted()
-        best = fitted.min()
-        if newest := self._running()[-_MOST_PENDING:]:
+        # What the model calls noise is, in an objective that repeats its values, roughness such as
+        # that of seeded training. A lucky value then stands, and further luck is worth having.
+        best, roughness = (fitted.min(), 0.0) if self._noisy else (y.min(), model.kernel.noise)
+        if running := [*self.running_elsewhere, *self._pending.values()][-_MOST_PENDING:]:
             # Assuming that they disappoint leaves little to gain near them.
-            waiting = coordinates(self._cube, np.array(newest))[0]
+            waiting = coordinates(self._cube, np.array(running))[0]
             believed = np.add(*model.predict(waiting))
-            best = min(best, np.min(expected(waiting) + scale * believed))
-            values = np.append((y - offsets) / scale, believed)
-            assumed = np.vstack([X, waiting])
-            model = GaussianProcess(assumed, values, groups, model.kernel, additive=scale)
+            best = min(best, np.min(prior_mean(np.array(running), waiting) + scale * believed))
+            assumed = np.vstack([X, waiting]), np.append(residuals, believed)
+            model = GaussianProcess(*assumed, groups, model.kernel, _ADDITIVE)
+        durations = duration_model(X, np.array(self._seconds)[rows]) if self._weighs_time else None
 
         def score(masked: np.ndarray) -> np.ndarray:
             candidates = coordinates(self._cube, masked)[0]
             mean, deviation = model.predict(candidates)
-            gains = log_improvement(
-                expected(candidates) + scale * mean, scale * deviation * self._caution, best
-            )
+            deviation = scale * np.sqrt((self._caution * deviation) ** 2 + roughness)
+            gains = log_improvement(prior_mean(masked, candidates) + scale * mean, deviation, best)
+            if durations is not None:
+                gains -= _TIME_POWER * np.log(durations(candidates) + _PROPOSAL_SECONDS)
             known = [not self._noisy and row.tobytes() in self._seen for row in masked]
             return np.where(self.layout.is_forbidden(masked) | known, -np.inf, gains)
 
-        if (move := self._move(*progress)) != "usual":
-            lowest = np.lexsort((self._rng.random(len(y)), y))[:2]  # ties take turns
-            found = self._search.look(score, points[lowest] if move == "near" else None)
-            if found is not None:
-                return found
         leaders = points[np.argsort(fitted)[:_LEADERS]]
         if self._earlier:
             earlier = self._earlier.leaders
