@@ -1,9 +1,10 @@
 """Other libraries' optimisers on the tasks that are set aside, with their default settings.
 
-    python peers.py GPSampler                 # needs PyTorch
-    python peers.py HEBO --trials 50          # pip install --no-deps hebo; and gpytorch, disjoint-set
-    python peers.py StockSMAC --every 3
+    python peers.py GPSampler
+    python peers.py HEBO --trials 50 --every 5
+    python peers.py StockSMAC --every 5
 
+HEBO pins old libraries. Install it with `--no-deps`, and add gpytorch and disjoint-set.
 GPSampler and HEBO search the relaxed space. They are told the worst loss so far for a failure, and
 mvela answers their duplicates without charge.
 """

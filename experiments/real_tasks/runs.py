@@ -1,4 +1,4 @@
-"""Runs on the real tasks, each made once and kept in work/ as a JSON file.
+"""Runs on the real tasks and on other benchmarks, each made once and kept in work/ as a JSON file.
 
     python runs.py real_training --solver gp --solver optuna --solver random --trials 250
 
@@ -9,6 +9,7 @@ import json
 import math
 import time
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ import click
 
 import mvela
 from mvela.benchmarks import RealTask
+from mvela.benchmarks.real.tasks import LEARNERS
+from mvela.core.problem import evaluator_of
 from mvela.core.space import Layout
 from mvela.core.space.encoding import encode_configs
 from mvela.core.trials import end_trial
@@ -27,8 +30,22 @@ WORK = HERE / "work"
 TESTED_AT = (25, 50, 100)  # trials, after which the best one is scored on the test rows
 
 
+class Benchmark:
+    """Any other problem, with the part of a `RealTask` that a run needs. It has no test rows."""
+
+    def __init__(self, problem: mvela.Problem) -> None:
+        self.space, self._problem = problem.space, problem
+
+    def validation_loss(self, config: dict) -> float:
+        value = evaluator_of(self._problem)(mvela.Trial(0, config)).value
+        return -value if self._problem.maximize else value
+
+
 class Run(NamedTuple):
-    """`method` names a solver, or else whatever `make` is given with it."""
+    """`method` names a solver, or else whatever `make` is given with it.
+
+    For a benchmark that is no real task, `learner` is its family and `dataset` tells it apart.
+    """
 
     learner: str
     dataset: str
@@ -47,7 +64,7 @@ class Run(NamedTuple):
         return json.loads(self.path.read_text())
 
     def history(self) -> mvela.Sample:
-        stored, layout = self.stored(), Layout(space_of(self.learner))
+        stored, layout = self.stored(), Layout(space_of(self.learner, self.dataset))
         results = zip(stored["configs"], stored["values"], stored["seconds"], strict=True)
         trials = [
             end_trial(mvela.Trial(number, config, proposer=self.method), value, None, seconds)
@@ -60,11 +77,12 @@ class Run(NamedTuple):
         """`start(space, seed)` returns something with the `ask` and `tell` of an Optimizer."""
         if self.path.exists():
             return
-        task = RealTask(self.learner, self.dataset)
+        task = task_of(self.learner, self.dataset)
         rows = list(evaluations(task, start, self.random_seed, trials, seconds))
         stored = {name: [row[name] for row in rows] for name in rows[0]}
         losses = [math.inf if math.isnan(value) else value for value in stored["values"]]
         best = {n: losses.index(min(losses[:n])) for n in TESTED_AT if n <= len(rows)}
+        best = best if isinstance(task, RealTask) else {}
         tested = {place: task.test_loss(stored["configs"][place]) for place in set(best.values())}
         stored["test"] = {n: tested[place] for n, place in best.items()}
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -73,7 +91,7 @@ class Run(NamedTuple):
 
 
 def evaluations(
-    task: RealTask, start: Callable[..., Any], seed: int, trials: int, seconds: float
+    task: RealTask | Benchmark, start: Callable[..., Any], seed: int, trials: int, seconds: float
 ) -> Iterator[dict[str, Any]]:
     """Each trial's configuration, loss and time, and the run's clock when it ended."""
     began = time.process_time()
@@ -92,13 +110,30 @@ def evaluations(
             return
 
 
-def space_of(learner: str) -> Any:
-    return mvela.benchmarks.real.tasks.LEARNERS[learner].space()
+def space_of(learner: str, dataset: str = "") -> Any:
+    return LEARNERS[learner].space() if learner in LEARNERS else task_of(learner, dataset).space
+
+
+def task_of(learner: str, dataset: str) -> RealTask | Benchmark:
+    if learner in LEARNERS:
+        return RealTask(learner, dataset)
+    if (spec := _specs("auto_evaluation").get((learner, dataset))) is not None:
+        return Benchmark(spec.build())
+    return Benchmark(mvela.benchmarks.yahpo(learner, dataset))
 
 
 def tasks_of(name: str) -> list[tuple[str, str]]:
-    """The learner and the data set of each task of a suite."""
-    return [(spec.scenario, spec.dataset) for spec in suite(name, HERE)]
+    """The learner and the data set of each task of a suite, without the tasks of 150 rows."""
+    return list(_specs(name))
+
+
+@cache
+def _specs(name: str) -> dict[tuple[str, str], Any]:
+    specs = [spec for spec in suite(name, HERE) if spec.source != "sklearn_task"]
+    return {
+        (spec.source if "bbob" in spec.source else spec.scenario, spec.dataset): spec
+        for spec in specs
+    }
 
 
 def optimizer(budget: int | None, **options: Any) -> Callable[..., mvela.Optimizer]:

@@ -11,7 +11,7 @@ from mvela.core.space.cube import Cube
 from mvela.models.history import Fitter, coordinates, modelled_rows
 from mvela.models.warping import warped
 
-_STARTS = 5
+_STARTS = 4
 _BLENDED = 6  # runs of the highest weight, which make the expectation
 _MOST_EVIDENCE = 12  # in trials, because those of a search are far from independent
 _LEADERS = 3  # of each run, among which the starts are chosen

@@ -26,7 +26,7 @@ class Solver(Protocol):
     `mvela.Trial` in place of a call to `tell`. One that defines `discard(config)` is called so
     for a proposal that is a duplicate; any other is told the cost that is already known. While
     `can_ask_ahead()` is true, its proposals join one batch for a vectorized objective. And a
-    constructor that names the keywords `maximize`, `noisy`, `goal` or `time_limit` is given the run's.
+    constructor that names `maximize`, `noisy`, `goal` or `time_limit` is given the run's.
 
     Examples
     --------

@@ -24,6 +24,7 @@ from mvela.solvers.base import PointSolver, Proposal
 
 _MOST_PENDING = 100
 _SMALLEST_SCALE = 0.3  # of what earlier runs leave unexplained
+_FADING_TRIALS = 40
 _LEADERS = 5
 _PROPOSAL_SECONDS = 0.003  # about what a proposal takes, which even the quickest trial pays
 _TIME_POWER = 1.0
@@ -111,16 +112,25 @@ class GpSolver(PointSolver):
     def forget(self, handle: Any) -> None:
         self._pending.pop(handle, None)
 
-    def _prior_mean(self, masked: np.ndarray, X: np.ndarray, y: np.ndarray) -> PriorMean:
-        """The value prior, which gives way to earlier runs as far as they are trusted."""
-        trust, of_runs = self._earlier.expectation(X, y) if self._earlier else (0.0, None)
+    def _prior_mean(
+        self, masked: np.ndarray, X: np.ndarray, y: np.ndarray
+    ) -> tuple[PriorMean, float]:
+        """Return what to expect of a point, and the scale of what that leaves unexplained.
+
+        The value prior gives way to earlier runs as far as they are trusted. Their say fades as
+        the run goes on, since their errors matter more, the closer it gets to its own optimum.
+        """
         centre = self._prior.expected_costs(masked).mean()
+        say = math.exp(-((len(self._costs) / _FADING_TRIALS) ** 2))
+        if not self._earlier or say < 0.01:
+            return lambda masked, X: self._prior.expected_costs(masked) - centre, 1.0
+        trust, of_runs = self._earlier.expectation(X, y)
 
         def prior_mean(masked: np.ndarray, X: np.ndarray) -> np.ndarray:
             usual = self._prior.expected_costs(masked) - centre
-            return usual if of_runs is None else (1 - trust) * usual + of_runs(X)
+            return (1 - say * trust) * usual + say * of_runs(X)
 
-        return prior_mean
+        return prior_mean, float(np.clip(np.std(y - prior_mean(masked, X)), _SMALLEST_SCALE, 1))
 
     def _most_promising(self, costs: np.ndarray) -> np.ndarray:
         rows = modelled_rows(costs)
@@ -129,9 +139,8 @@ class GpSolver(PointSolver):
         X, groups = coordinates(self._cube, masked)
 
         # The model learns only how this problem differs from what was expected of it.
-        prior_mean = self._prior_mean(masked, X, y)
+        prior_mean, scale = self._prior_mean(masked, X, y)
         offsets = prior_mean(masked, X)
-        scale = np.clip(np.std(y - offsets), _SMALLEST_SCALE, 1) if self._earlier else 1.0
         residuals = (y - offsets) / scale
         model = self._fitter.fit(X, residuals, groups, len(costs), _ADDITIVE)
         fitted = offsets + scale * model.fitted()

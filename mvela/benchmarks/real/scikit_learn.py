@@ -97,7 +97,7 @@ def _linear(config: Config, rows: Examples, classifies: bool) -> _TrainedModels:
     model = SGDClassifier("log_loss") if classifies else SGDRegressor("huber", epsilon=1.0)
     model.set_params(random_state=np.random.RandomState(0), **settings)
     for _ in _epochs(model, transform(rows.X), rows.y, classifies):
-        yield _trained(model, lambda: np.count_nonzero(model.coef_), transform)
+        yield _trained(model, lambda: int(np.count_nonzero(model.coef_)), transform)
 
 
 def _mlp(config: Config, rows: Examples, classifies: bool, at_once: bool = False) -> _TrainedModels:
