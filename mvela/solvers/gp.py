@@ -27,7 +27,7 @@ _SMALLEST_SCALE = 0.3  # of what earlier runs leave unexplained
 _FADING_TRIALS = 40
 _LEADERS = 5
 _PROPOSAL_SECONDS = 0.003  # about what a proposal takes, which even the quickest trial pays
-_TIME_POWER = 1.0
+_TIME_POWER = 0.5  # a gain is divided by this power of the duration; at 1, trials stay too cheap
 _LENGTH, _ADDITIVE = 0.35, 1.25  # the expected length scale, and the size of the additive term
 
 # The standardised cost that is expected before the model's own part, of points that are given

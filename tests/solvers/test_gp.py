@@ -5,6 +5,7 @@ from scipy.spatial.distance import pdist
 
 import mvela
 from mvela.models import history as model
+from mvela.solvers.gp import GpSolver
 from tests.spaces import assert_legal, svm_loss, svm_problem, svm_space
 
 SQUARE = cs.ConfigurationSpace({"x": (0.0, 1.0), "y": (0.0, 1.0)})
@@ -93,3 +94,29 @@ def test_an_earlier_run_on_another_space_is_named():
     runs = [mvela.sample(svm_problem(), 5, seed=0), mvela.sample(bowl(0), 5, seed=0)]
     with pytest.raises(ValueError, match=r"earlier\[1\] does not fit the space"):
         mvela.optimize(mvela.Problem(svm_space(), svm_loss), 5, earlier=runs)
+
+
+def test_under_a_time_limit_it_prefers_quick_trials_of_equal_promise():
+    def mean_log_seconds(time_limit):
+        solver, logs = GpSolver(CUBE, seed=0, budget=None, time_limit=time_limit), []
+        for _ in range(30):
+            config = solver.ask()
+            logs.append(7 * config["a"])
+            cost = sum((config[name] - 0.3) ** 2 for name in "bcdef")
+            solver.tell(config, cost, mvela.Trial(0, config, seconds=np.exp(logs[-1])))
+        return np.mean(logs[10:])
+
+    assert mean_log_seconds(60.0) < min(1.5, mean_log_seconds(None) - 1)
+
+
+def test_a_solver_that_names_the_time_limit_is_given_it():
+    limits = []
+
+    class Timed(GpSolver):
+        def __init__(self, space, *, seed, budget, time_limit):
+            super().__init__(space, seed=seed, budget=budget)
+            limits.append(time_limit)
+
+    mvela.optimize(bowl(0.3), 2, solver=Timed, time_limit=50)
+    mvela.optimize(bowl(0.3), 2, solver=Timed)
+    assert limits == [50, None]
