@@ -113,8 +113,10 @@ def regret(found: ArrayLike, best_known: ArrayLike, typical: ArrayLike) -> np.nd
     --------
     >>> regret([2.0, 3.0, float("nan")], best_known=2.0, typical=6.0)
     array([0.  , 0.25, 1.  ])
+    >>> float(regret(4.0, best_known=2.0, typical=6.0))
+    0.5
     """
     behind = np.asarray(found, dtype=float) - best_known
     scale = np.subtract(typical, best_known)
-    scaled = np.divide(behind, scale, out=np.sign(behind), where=scale > 0)
+    scaled = np.divide(behind, scale, out=np.array(np.sign(behind)), where=scale > 0)
     return np.where(np.isnan(scaled), 1.0, scaled)
