@@ -29,7 +29,7 @@ class Cma(PointSolver):
         self._lower, self._upper = np.array([_range_of(p) for p in self._parameters]).T
         self._best_cost, self._best_genes = np.inf, (self._lower + self._upper) / 2
         self._strategy, self._generation, self._costs, self._unasked = None, [], [], deque()
-        self._known = {}
+        self._known: dict[bytes, float] = {}  # the cost of each masked point
 
     def propose(self) -> Proposal:
         if not self._unasked:
@@ -40,6 +40,7 @@ class Cma(PointSolver):
         return Proposal(point, place)
 
     def learn(self, point: np.ndarray, cost: float, handle: int | None) -> None:
+        self._known[self.layout.mask(point).tobytes()] = cost
         if handle is not None:
             self._costs[handle] = cost
         elif cost < self._best_cost:
@@ -48,14 +49,8 @@ class Cma(PointSolver):
 
     def discard(self, config: Config) -> None:
         """A duplicate counts with the cost that it had."""
-        self.tell(config, self._known.get(self._identity(config), np.inf))
-
-    def tell(self, config: Config, cost: float) -> None:
-        self._known[self._identity(config)] = cost
-        super().tell(config, cost)
-
-    def _identity(self, config: Config) -> bytes:
-        return self.layout.mask(encode_config(self.layout, config)).tobytes()
+        masked = self.layout.mask(encode_config(self.layout, config))
+        self.tell(config, self._known.get(masked.tobytes(), np.inf))
 
     def _next_generation(self) -> None:
         if self._strategy is None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 import mvela
 from experiments.auto.families import estimate, family_means
-from experiments.selector.train import HERE, PORTFOLIOS, fitted, training_cases
+from experiments.selector.train import HERE, PORTFOLIOS, complete, fitted, training_cases
 from mvela.selection import regret
 from mvela.study.sources import ProblemSpec
 from mvela.study.suites import read_toml
@@ -24,15 +24,16 @@ RIVALS = {"all": ["smac", "optuna", "pymoo", "cma"], "thesis": PORTFOLIOS["thesi
 
 class LongRuns:
     def __init__(self) -> None:
-        mvela.study.run(HERE / "long_runs.toml")
+        complete(HERE / "long_runs.toml")
         self.results = mvela.study.collect(HERE / "long_runs.toml")
+        self._stored = cache(self.results.sample)
         self.specs = {spec.name: spec for spec in self.results.study.seeds}
         self.family_of = pd.Series({name: family(spec) for name, spec in self.specs.items()})
 
     def history(self, problem: str, solver: str, budget: int) -> mvela.Sample:
         """Only SMAC looks at its budget, so the others' short runs are the starts of long ones."""
         stored = budget if solver == "smac" else max(BUDGETS)
-        return self.results.sample(problem, solver, budget=stored).head(budget)
+        return self._stored(problem, solver, budget=stored).head(budget)
 
     def regret(self, problem: str, history: mvela.Sample) -> float:
         best = np.nanmin(-history.values if history.maximize else history.values)
@@ -107,7 +108,7 @@ def oracle(runs: LongRuns) -> Iterator[dict]:
         "results": settings["results"],
     }
     study = mvela.study.Study.from_dict(again, HERE)
-    mvela.study.run(study)
+    complete(study)
     fresh = mvela.study.collect(study)
     for budget in BUDGETS:
         won = leads[budget] > 0

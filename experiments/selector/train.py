@@ -26,6 +26,12 @@ REAL_TASKS = {
 PORTFOLIOS = {"all": None, "thesis": ["smac", "optuna", "pymoo", "random"]}
 
 
+def complete(study: mvela.study.Study | Path) -> None:
+    """Run what is missing. A failed task would leave a short run in the tables, so it stops all."""
+    if failed := mvela.study.run(study, workers=1).failed:
+        raise RuntimeError(f"{len(failed)} tasks failed, such as: {next(iter(failed.values()))}")
+
+
 def training_studies() -> list[mvela.study.Study]:
     settings = read_toml(HERE / "training.toml")
     return [mvela.study.Study.from_dict(settings | own, HERE) for own in ({}, REAL_TASKS)]
@@ -79,7 +85,7 @@ def ablation(cases: Cases, choices: pd.DataFrame, offered: list[str]) -> Iterato
 
 if __name__ == "__main__":
     for study in (*training_studies(), HERE / "thesis.toml"):
-        mvela.study.run(study)
+        complete(study)
     thesis = mvela.study.train(
         HERE / "thesis.toml", measure="capped_run_length", held_out="scenario"
     )

@@ -23,7 +23,7 @@ SOLVERS = {
 
 # Raise a number when that solver's method changes, so that no study averages two methods under one
 # name. That of "auto" is for the shipped selector.
-REVISIONS = {"smac": 2, "optuna": 1, "pymoo": 1, "random": 1, "gp": 3, "auto": 1}
+REVISIONS = {"smac": 2, "optuna": 1, "pymoo": 1, "random": 1, "gp": 3, "auto": 2}
 
 # A built-in solver's name, a class, "module:Class", or such texts joined by "+".
 SolverLike: TypeAlias = str | type

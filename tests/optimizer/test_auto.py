@@ -1,4 +1,5 @@
 import ConfigSpace as cs
+import pandas as pd
 import pytest
 
 import mvela
@@ -24,7 +25,9 @@ def test_auto_opens_with_gp_and_each_later_decision_is_the_recommendation_for_th
 
 def test_solvers_take_turns_only_if_the_portfolio_has_them_all():
     trials = mvela.sample(svm_problem(), 20, seed=0)
-    scores = mvela.recommend(trials, 50, portfolio=["gp", "optuna"]).scores
+    costs = pd.DataFrame({"gp": [1], "optuna": 2, "smac": 3, "gp+optuna": 4, "gp+smac": 5})
+    selector = mvela.Selector().fit(pd.DataFrame({"run.rows": [20]}), costs)
+    scores = mvela.recommend(trials, 50, selector=selector, portfolio=["gp", "optuna"]).scores
     assert set(scores) == {"gp", "optuna", "gp+optuna"}
 
 

@@ -139,7 +139,7 @@ def test_another_kind_of_file_is_refused():
 
 def test_the_shipped_selector_scores_every_solver_and_is_small():
     advice = mvela.recommend(mvela.sample(svm_problem(), 40, seed=0), 100)
-    assert set(advice.scores) == {*mvela.solvers.SOLVERS, "gp+smac", "gp+optuna"}
+    assert set(advice.scores) == set(mvela.solvers.SOLVERS)
     assert Path(mvela.selection.__file__).with_name("default.npz").stat().st_size < 2_000_000
     assert advice.solver in advice.reason
     assert advice.scores[advice.solver] <= 0 < advice.scores["random"]

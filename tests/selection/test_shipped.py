@@ -8,6 +8,7 @@ from click.testing import CliRunner
 import mvela
 from mvela.cli import main
 from mvela.integrations import MvelaSampler
+from mvela.selection import default_selector
 from tests.spaces import svm_problem, svm_space
 
 THESIS_SOLVERS = ["smac", "optuna", "pymoo", "random"]
@@ -16,6 +17,23 @@ LINE = mvela.Problem(cs.ConfigurationSpace({"x": (0.0, 1.0)}), lambda config: co
 
 def invoke(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_the_default_selector_has_seen_the_thesis_sizes():
+    model = default_selector().model
+    highest = dict(zip(model.features, model.ranges[2], strict=True))
+    largest_dimension = 14  # of the thesis's problems
+    assert highest["run.rows"] >= 50 * largest_dimension
+    assert highest["run.budget_left"] >= 50 * largest_dimension
+
+
+@pytest.mark.parametrize(
+    ("portfolio", "best"),
+    [(THESIS_SOLVERS, "smac"), (THESIS_SOLVERS[1:], "optuna"), (["random", "pymoo"], "pymoo")],
+)
+def test_a_smaller_portfolio_gets_its_own_best_solver(portfolio, best):
+    design = mvela.sample(svm_problem(), 150, seed=0)
+    assert mvela.recommend(design, 300, portfolio=portfolio).solver == best
 
 
 def test_the_thesis_draws_50_random_points_a_parameter_and_then_picks_once():
