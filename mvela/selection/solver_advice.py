@@ -15,7 +15,7 @@ _TRAINED_ON = {
     "space.dimension": "parameters",
 }
 _MODEST = (
-    "On 17 families of benchmark problems the selector gained nothing over always using gp, which "
+    "On 19 families of benchmark problems the selector gained nothing over always using gp, which "
     "led the other solvers on average. Take this as a good default, not a verdict."
 )
 _LEGAL_SHARE = 0.1  # of all combinations, below which a space is not checked for being used up
