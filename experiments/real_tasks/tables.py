@@ -57,7 +57,10 @@ def shared(tasks: list, *methods: str) -> list[tuple]:
 def means(keys: list[tuple], rows: list) -> np.ndarray:
     """The mean of the runs' rows in row 0, and below it one mean for each resample."""
     by_task = pd.DataFrame(rows).groupby(["/".join(key[:2]) for key in keys]).mean()
-    return family_means(by_task, by_task.index.to_series().str.split("/").str[0], "all")
+    families = by_task.index.to_series().str.split("/").str[0]
+    if len(families) < 3 * families.nunique():  # too few to resample within each family
+        families[:] = "pooled"
+    return family_means(by_task, families, "all")
 
 
 def curves(method: str, keys: list[tuple]) -> np.ndarray:
