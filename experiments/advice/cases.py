@@ -23,7 +23,8 @@ RUN = ["problem", "solver"]  # the columns that name a history
 
 
 def histories_of(part: str) -> Iterator[History]:
-    yield from histories(f"surrogates_{part}.toml")
+    for study in sorted(HERE.glob(f"surrogates_{part}*.toml")):
+        yield from histories(study)
     yield from real_histories(REAL_SUITES[part])
 
 

@@ -17,6 +17,7 @@ INTERVAL = (0.1, 0.5, 0.9)
 # better trials, and so much of the spread. Below that, a smooth function's fine detail passes too.
 _NOISE_SHARE, _NOTICEABLE_NOISE = 0.1, 0.005
 _FEWEST_WITHIN_NOISE = 3
+_SPREAD_CORRECTIONS = (0.5, 5)  # the smallest and the largest factor
 
 
 class Forecast:
@@ -57,6 +58,17 @@ class Forecast:
     def chance_of_worthwhile_gain(self, budget: int) -> float:
         chances = self._chances(budget * self.success_rate)[gain_model.TRUE_SPREAD]
         return chances[gain_model.LEVELS == expectation.WORTHWHILE].item()
+
+    def worthwhile_gain(self, budget: int) -> float:
+        """The gain in the user's units that has the chance of a worthwhile one.
+
+        That corrects the spread of the first trials, which is too small if they were well chosen.
+        """
+        share = 1 - self.chance_of_worthwhile_gain(budget)
+        chances = self._chances(budget * self.success_rate)[gain_model.SHOWN_SPREAD]
+        [level] = gain_model.quantiles_of(chances, (share,))
+        lowest, highest = expectation.WORTHWHILE * np.array(_SPREAD_CORRECTIONS)
+        return float(np.clip(level, lowest, highest)) * self.spread
 
     def expected_gain(self, successes: int) -> float:
         """The mean improvement within so many successful trials, as a share of the true spread."""
