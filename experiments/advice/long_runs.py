@@ -8,11 +8,11 @@ It reads the runs of 1,000 trials in experiments/selector, on the families that 
 import pandas as pd
 
 from experiments.advice.cases import case_of
-from experiments.advice.histories import HERE, SOLVERS, histories
+from experiments.advice.histories import HERE, histories
 from experiments.advice.tables import accuracy, outcomes_of, write
 from mvela.selection.gain_model import shipped_model
 
-LENGTH = 1000
+LENGTH, SOLVERS = 1000, ("optuna", "random")
 HELD_OUT = ("lcbench", "bbob_moderate", "bbob_weak_structure")
 CUTS = {100: (300, 500, 700, 900), 500: (50, 100, 300, 500), 900: (25, 50, 100)}  # by budget
 

@@ -22,10 +22,11 @@ from mvela.selection.forecast import INTERVAL
 from mvela.selection.gain_model import GainModel
 
 MEASURED_AT = (25, 50, 100, 150, 200)  # trials
-ABLATIONS = {
+ABLATIONS = {  # each is fitted with two networks
     "landscape features alone": ("landscape",),
     "progress": ("progress", "search"),
     "progress and landscape features": ("progress", "search", "landscape"),
+    "shipped inputs": SHIPPED_GROUPS,
     "shipped inputs and landscape features": (*SHIPPED_GROUPS, "landscape"),
 }
 _RESAMPLES = 500
@@ -119,14 +120,13 @@ def calibration(table: pd.DataFrame) -> pd.DataFrame:
 
 def ablation_rows(shipped: GainModel, training: pd.DataFrame, cases: pd.DataFrame) -> Rows:
     table = outcomes_of(shipped, cases, 50)
-    table["shipped"], table["patience"] = table["chance"], -cases["progress.trials_since_best"]
-    table["patience"] = table["patience"].fillna(-np.inf)
+    table["patience"] = -cases["progress.trials_since_best"].fillna(np.inf)
     for name, groups in ABLATIONS.items():
-        table[name] = outcomes_of(fitted(training, groups), cases, 50)["chance"]
+        table[name] = outcomes_of(fitted(training, groups, networks=2), cases, 50)["chance"]
     for group, rows in list(groups_of(table).items())[:2]:
         part = table[rows]
-        for name in ("patience", *ABLATIONS, "shipped"):
-            auc, usual = auc_of(part, name), auc_of(part, "shipped")
+        for name in ("patience", *ABLATIONS):
+            auc, usual = auc_of(part, name), auc_of(part, "shipped inputs")
             change = estimate("change", part, lambda rows, a=auc, b=usual: a(rows) - b(rows))
             yield {"histories": group, "inputs": name} | estimate("auc", part, auc) | change
 

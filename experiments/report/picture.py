@@ -25,7 +25,7 @@ if __name__ == "__main__":
         table, report = Path("digits.csv"), Path(folder, "report.html")
         write_trials(history, table)
         table.write_bytes(table.read_bytes().replace(b",value,", b",accuracy,", 1))
-        sample = mvela.read_trials(table, space=problem.space, objective="accuracy")
+        sample = mvela.read_trials(table, space=problem.space, objective="accuracy", maximize=True)
         mvela.explain(sample, 30).save(report)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": WIDTH, "height": 800})

@@ -64,8 +64,8 @@ def _found(sample: Sample, advice: Advice) -> str:
         text += f" It is unclear which parameters matter. {advice.withheld['importance']}"
     if advice.within_noise:
         text += (
-            f" The differences among the best {advice.within_noise:,} trials are within the noise "
-            f"of about {_amount(advice.noise)}, so another of them may be just as good."
+            f" The differences among the best {advice.within_noise:,} trials are within the noise, "
+            "so another of them may be just as good."
         )
     return text
 

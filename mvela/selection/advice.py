@@ -7,7 +7,6 @@ from typing import Any
 from ConfigSpace import ConfigurationSpace
 
 from mvela.analysis.evenness import unevenly_sampled
-from mvela.analysis.expectation import WORTHWHILE
 from mvela.analysis.outcomes import FEWEST_REPEATS, noise_in_repeats, repeats_in
 from mvela.analysis.space_advice import SpaceAdvice
 from mvela.analysis.survey import MIN_TRIALS, Survey
@@ -19,7 +18,7 @@ from mvela.selection.shipped import SelectorLike
 from mvela.selection.solver_advice import advise_on_solver
 from mvela.solvers import SOLVERS
 
-MOST_TESTED = 1_000  # trials so far, and trials to come
+_LONGEST_HISTORY, _LARGEST_BUDGET = 1_000, 200  # for which the forecast is given
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,8 @@ class Advice:
     is_undirected : bool
         Whether the trials are spread like a random search, which another solver may outdo.
     noise : float
-        The standard deviation of the noise; NaN if the trials show none clearly.
+        The standard deviation of the noise; NaN if the trials show none clearly. Unless repeated
+        runs measure it, it tends to be too low.
     within_noise : int
         How many of the best trials the noise leaves indistinguishable, or 0.
     importance : dict
@@ -108,7 +108,7 @@ def advise(
         The trials in the order in which they were run, such as those of `mvela.read_trials` or a
         result's `history`. Any solver may have made them.
     budget : int
-        The number of further trials that you could afford.
+        The number of further trials that you could afford. The gain is forecast for up to 200.
     selector : Selector or "thesis", optional
         What recommends the solver; by default the selector that ships with mvela.
     seed : int
@@ -177,7 +177,7 @@ def _with_forecast(advice: Advice, survey: Survey) -> Advice:
         advice,
         gain=forecast.gain(advice.budget),
         chance=forecast.chance_of_worthwhile_gain(advice.budget),
-        worthwhile_gain=WORTHWHILE * forecast.spread,
+        worthwhile_gain=forecast.worthwhile_gain(advice.budget),
         is_undirected=_is_undirected(survey),
         noise=noise,
         within_noise=within_noise,
@@ -192,9 +192,11 @@ def _is_undirected(survey: Survey) -> bool:
 
 
 def _size_beyond_tests(survey: Survey, budget: int) -> str | None:
-    if max(len(survey.values), budget) <= MOST_TESTED:
-        return None
-    return f"It is tested on up to {MOST_TESTED:,} trials, and on budgets of as many."
+    if len(survey.values) > _LONGEST_HISTORY:
+        return f"It is tested only on histories of up to {_LONGEST_HISTORY:,} trials."
+    if budget > _LARGEST_BUDGET:
+        return f"It is reliable only for a budget of up to {_LARGEST_BUDGET} trials."
+    return None
 
 
 def _changes_to_space(survey: Survey) -> tuple[SpaceAdvice, dict[str, str]]:

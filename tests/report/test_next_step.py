@@ -1,11 +1,14 @@
 import dataclasses
 import json
+import sys
 
 import ConfigSpace as cs
 import pytest
 
 import mvela
+from mvela.cli.output import write_trials
 from mvela.report.next_step import next_step
+from tests.cli.test_optimize import invoke
 
 SPACE = cs.ConfigurationSpace({"x": (-4.0, 4.0), "y": (-4.0, 4.0)})
 
@@ -36,6 +39,17 @@ def test_the_line_in_python_follows_the_advice(report):
     [line] = next_step(report.sample, report.advice).code.values()
     names = {"mvela": mvela, "dataclasses": dataclasses, "problem": PROBLEM, "report": report}
     assert eval(line, names).best_value > -2  # the old range ends at -4
+
+
+def test_the_line_for_a_shell_follows_the_advice(report, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    write_trials(report.sample, tmp_path / "trials.csv")
+    text = invoke("analyze trials.csv --budget 15 --save-advised-space advised.yaml").stdout
+    [line] = [line for line in text.splitlines() if line.startswith("    mvela optimize")]
+    line = line.removeprefix("    mvela ").replace("MODULE:FUNCTION", f"{__name__}:score")
+    printed = json.loads(invoke(f"{line} --json --seed 0").stdout)
+    assert (printed["evaluations"], printed["best_value"] > -2) == (55, True)
 
 
 @pytest.mark.parametrize(

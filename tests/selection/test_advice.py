@@ -114,6 +114,10 @@ def test_a_history_unlike_those_tested_gets_no_forecast(change, reason):
     assert reason in advice.withheld["gain"]
 
 
+def test_a_budget_for_which_the_forecast_did_not_hold_gets_none():
+    assert "up to 200" in mvela.advise(random_trials(), 201).withheld["gain"]
+
+
 def test_a_table_of_several_fidelities_gets_no_forecast():
     table = random_trials().to_frame()[["x", "y", "value"]].assign(budget=[1, 9] * 30)
     sample = mvela.read_trials(table, objective="value", maximize=False, fidelity=9)
