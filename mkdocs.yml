@@ -37,6 +37,7 @@ nav:
       - long-runs.md
       - integrations.md
       - trials.md
+      - advice.md
       - report.md
       - features.md
       - selector.md
