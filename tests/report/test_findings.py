@@ -102,7 +102,7 @@ def test_advice_is_the_selectors_and_says_where_it_was_not_trained():
     assert (advice.solver, advice.caveats) == ("random", ())
     advice = mvela.explain(sample, 1000).advice
     assert advice.solver == mvela.recommend(sample, 1000).solver
-    assert "300 trials (it saw" in advice.caveats[0]
+    assert "1,000 evaluations left (it saw" in advice.caveats[0]
     assert "gained nothing" in advice.caveats[1]
 
 
