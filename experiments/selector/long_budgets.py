@@ -1,5 +1,7 @@
 """`auto` against its rivals at 300 and 1,000 trials, and whether CMA-ES would add anything.
 
+It uses the problems of long_runs.toml on which all the solvers concerned have finished.
+
 python -m experiments.selector.long_budgets    # after train.py
 """
 
@@ -18,13 +20,13 @@ from mvela.study.suites import read_toml
 from mvela.study.tasks import Budget, Task
 
 BUDGETS = (300, 1000)
+CLEAR_LEAD = 0.005  # in regret
 # For each portfolio of `auto`, the solvers that it has to match.
 RIVALS = {"all": ["smac", "optuna", "pymoo", "cma"], "thesis": PORTFOLIOS["thesis"]}
 
 
 class LongRuns:
     def __init__(self) -> None:
-        complete(HERE / "long_runs.toml")
         self.results = mvela.study.collect(HERE / "long_runs.toml")
         self._stored = cache(self.results.sample)
         self.specs = {spec.name: spec for spec in self.results.study.seeds}
@@ -39,11 +41,13 @@ class LongRuns:
         best = np.nanmin(-history.values if history.maximize else history.values)
         return float(regret(best, *self.results.problems.loc[problem, ["best_known", "typical"]]))
 
-    def regrets(self, budget: int) -> pd.DataFrame:
+    def regrets(self, solvers: list[str], budget: int) -> pd.DataFrame:
+        finished = self.results.runs.groupby("problem")["solver"].agg(set)
+        problems = [p for p in self.specs if finished[p] >= set(solvers)]
         return pd.DataFrame(
             {
-                solver: {p: self.regret(p, self.history(p, solver, budget)) for p in self.specs}
-                for solver in self.results.study.solvers
+                solver: {p: self.regret(p, self.history(p, solver, budget)) for p in problems}
+                for solver in solvers
             }
         )
 
@@ -80,25 +84,26 @@ def _selector_without(prefix: str) -> mvela.Selector:
 
 def against_rivals(runs: LongRuns, label: str, budget: int) -> Iterator[dict]:
     """For each family, and for all: the mean regrets, and that of `auto` less its best rival's."""
-    histories = {p: runs.run_of_auto(p, budget, PORTFOLIOS[label]) for p in runs.specs}
-    regrets = runs.regrets(budget)
+    regrets = runs.regrets(PORTFOLIOS[label] or list(runs.results.study.solvers), budget)
+    histories = {p: runs.run_of_auto(p, budget, PORTFOLIOS[label]) for p in regrets.index}
     regrets["auto"] = [runs.regret(problem, history) for problem, history in histories.items()]
     for name, part in [*regrets.groupby(runs.family_of), ("all", regrets)]:
         means = pd.DataFrame(family_means(part, runs.family_of, "all"), columns=part.columns)
         proposers = {proposer for p in part.index for proposer in histories[p].proposers}
         best = means.loc[0, RIVALS[label]].idxmin()
-        row = {"portfolio": label, "budget": budget, "family": name, **means.loc[0]}
+        row = {"portfolio": label, "budget": budget, "family": name, "problems": len(part)}
+        row |= dict(means.loc[0])
         row |= {"auto_ran": " ".join(sorted(proposers)), "best_rival": best}
         yield row | estimate("less_best", (means["auto"] - means[best]).to_numpy())
 
 
 def oracle(runs: LongRuns) -> Iterator[dict]:
-    """What it gains to take CMA-ES in place of gp wherever it won, judged on fresh seeds.
+    """What it gains to take CMA-ES in place of gp where it won clearly, judged on fresh seeds.
 
     Elsewhere the oracle keeps gp and gains nothing, so only those problems are run again.
     """
-    leads = pd.DataFrame({b: runs.regrets(b).eval("gp - cma") for b in BUDGETS})
-    specs = [runs.specs[problem] for problem in leads.index[(leads > 0).any(axis=1)]]
+    leads = pd.DataFrame({b: runs.regrets(["gp", "cma"], b).eval("gp - cma") for b in BUDGETS})
+    specs = [runs.specs[problem] for problem in leads.index[(leads > CLEAR_LEAD).any(axis=1)]]
     settings = read_toml(HERE / "long_runs.toml")
     again = {
         "problems": [{"source": spec.source, **spec.arguments} for spec in specs],
@@ -107,11 +112,11 @@ def oracle(runs: LongRuns) -> Iterator[dict]:
         "budgets": max(BUDGETS),
         "results": settings["results"],
     }
-    study = mvela.study.Study.from_dict(again, HERE)
-    complete(study)
-    fresh = mvela.study.collect(study)
+    if specs:
+        complete(study := mvela.study.Study.from_dict(again, HERE))
+        fresh = mvela.study.collect(study)
     for budget in BUDGETS:
-        won = leads[budget] > 0
+        won = leads[budget] > CLEAR_LEAD
         gains = pd.DataFrame({"same_seed": leads[budget].where(won, 0), "other_seed": 0.0})
         for problem in leads.index[won]:
             gp, cma = (fresh.sample(problem, name, 1).head(budget) for name in ("gp", "cma"))

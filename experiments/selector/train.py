@@ -4,6 +4,7 @@ python -m experiments.selector.train
 """
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -37,6 +38,7 @@ def training_studies() -> list[mvela.study.Study]:
     return [mvela.study.Study.from_dict(settings | own, HERE) for own in ({}, REAL_TASKS)]
 
 
+@cache
 def training_cases() -> tuple[Cases, mvela.Recipe]:
     studies = training_studies()
     parts = [mvela.study.collect(study).cases("auto") for study in studies]
