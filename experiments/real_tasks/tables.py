@@ -26,7 +26,17 @@ GROUPS = {
     "BBOB": [task for task in OTHERS if task[0].startswith("bbob")],
     "real tables": [task for task in OTHERS if task[0].startswith(("hpo", "nasbench"))],
 }
-RIVALS = ("optuna", "smac", "GPSampler", "HEBO", "StockSMAC", "random", "no_prior", "MvelaSampler")
+RIVALS = (
+    "auto",
+    "optuna",
+    "smac",
+    "GPSampler",
+    "HEBO",
+    "StockSMAC",
+    "random",
+    "no_prior",
+    "MvelaSampler",
+)
 
 
 @cache

@@ -110,7 +110,8 @@ def legal_points(
     """Yield legal relaxed points without end, the first `n` of them as one design.
 
     Forbidden points are skipped. Their places go to later points of the Sobol sequence, or to
-    points of a further Latin hypercube. `tilt` may move the uniform numbers before they are used.
+    points of a further Latin hypercube. `tilt` may move the uniform numbers of the first design;
+    a search that needs more points than that gets them from the whole space.
     """
     columns = len(layout.names)
     if method == "sobol":
@@ -127,7 +128,7 @@ def legal_points(
         legal = points[~layout.is_forbidden(layout.mask(points))]
         forbidden_in_a_row = 0 if len(legal) else forbidden_in_a_row + size
         yield from legal
-        size = _REFILL
+        size, tilt = _REFILL, np.asarray
     raise ValueError(
         f"{forbidden_in_a_row:,} points in a row were forbidden. The space's forbidden clauses "
         "leave no legal points, or too few to draw; narrow the ranges instead."

@@ -171,8 +171,13 @@ class Optimizer:
             start = without(start, logged_start, resumed)  # the log may have it already
         logged = self._log.trials if self._log else []
 
-        facts = {"noisy": self._noisy, "maximize": self._maximize, "earlier": self._given.earlier}
-        facts |= {"goal": goal, "time_limit": self._time_limit}
+        facts = {
+            "noisy": self._noisy,
+            "maximize": self._maximize,
+            "earlier": self._given.earlier,
+            "goal": goal,
+            "time_limit": self._time_limit,
+        }
         self._proposer = Proposer(layout, seed, len(logged), facts)
         policy = make_pruner(pruner, goal, self._budget, self._proposer.seed_for("pruner"))
         self._supervisor = Supervisor(self._budget, policy)
