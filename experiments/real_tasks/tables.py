@@ -15,7 +15,7 @@ from runs import HERE, WORK, Run, tasks_of
 from variants import time_limit
 
 sys.path.insert(0, str(HERE.parents[1]))
-from experiments.auto.families import estimate, family_means
+from experiments.families import estimate, family_means
 
 TRIALS, SEEDS = 100, 3
 REAL, OTHERS = tasks_of("real_set_aside"), tasks_of("auto_evaluation")
@@ -70,7 +70,7 @@ def means(keys: list[tuple], rows: list) -> np.ndarray:
     families = by_task.index.to_series().str.split("/").str[0]
     if len(families) < 3 * families.nunique():  # too few to resample within each family
         families[:] = "pooled"
-    return family_means(by_task, families, "all")
+    return family_means(by_task, families)
 
 
 def curves(method: str, keys: list[tuple]) -> np.ndarray:
@@ -105,6 +105,14 @@ def against_rivals() -> Iterator[dict]:
                     f"{who}_ms": overhead_ms(m, keys, n)
                     for who, m in (("gp", "gp"), ("their", rival))
                 }
+
+
+def stock_smac() -> Iterator[dict]:
+    keys = shared(REAL, "StockSMAC", "smac")
+    stock, ours = curves("StockSMAC", keys), curves("smac", keys)
+    for n in (25, 50, 100):
+        row = {"runs": len(keys), "trials": n, "stock": stock[0, n - 1], "smac": ours[0, n - 1]}
+        yield row | estimate("stock_less_smac", (stock - ours)[:, n - 1])
 
 
 def test_losses() -> Iterator[dict]:
@@ -180,7 +188,7 @@ def draw() -> None:
 
 
 if __name__ == "__main__":
-    for make in (against_rivals, test_losses, with_earlier_runs, under_a_time_limit):
+    for make in (against_rivals, stock_smac, test_losses, with_earlier_runs, under_a_time_limit):
         table = pd.DataFrame(make())
         table.to_csv(HERE / f"{make.__name__}.csv", index=False, float_format="%.4f")
         print(make.__name__, table.to_csv(index=False, float_format="%.3f"), sep="\n")

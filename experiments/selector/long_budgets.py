@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import mvela
-from experiments.auto.families import estimate, family_means
+from experiments.families import estimate, family_means
 from experiments.selector.train import HERE, PORTFOLIOS, complete, fitted, training_cases
 from mvela.selection import regret
 from mvela.study.sources import ProblemSpec
@@ -88,7 +88,7 @@ def against_rivals(runs: LongRuns, label: str, budget: int) -> Iterator[dict]:
     histories = {p: runs.run_of_auto(p, budget, PORTFOLIOS[label]) for p in regrets.index}
     regrets["auto"] = [runs.regret(problem, history) for problem, history in histories.items()]
     for name, part in [*regrets.groupby(runs.family_of), ("all", regrets)]:
-        means = pd.DataFrame(family_means(part, runs.family_of, "all"), columns=part.columns)
+        means = pd.DataFrame(family_means(part, runs.family_of), columns=part.columns)
         proposers = {proposer for p in part.index for proposer in histories[p].proposers}
         best = means.loc[0, RIVALS[label]].idxmin()
         row = {"portfolio": label, "budget": budget, "family": name, "problems": len(part)}
@@ -121,7 +121,7 @@ def oracle(runs: LongRuns) -> Iterator[dict]:
         for problem in leads.index[won]:
             gp, cma = (fresh.sample(problem, name, 1).head(budget) for name in ("gp", "cma"))
             gains.loc[problem, "other_seed"] = runs.regret(problem, gp) - runs.regret(problem, cma)
-        same, other = family_means(gains, runs.family_of, "all").T
+        same, other = family_means(gains, runs.family_of).T
         row = {"budget": budget, "problems": len(won), "cma_won": won.sum()}
         yield row | estimate("gain_same_seed", same) | estimate("gain_other_seed", other)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 import mvela
-from experiments.auto.families import estimate, family_means
+from experiments.families import estimate, family_means
 from mvela.selection import Cases
 from mvela.selection.validation import costs_of
 from mvela.study.suites import read_toml
@@ -78,7 +78,7 @@ def ablation(cases: Cases, choices: pd.DataFrame, offered: list[str]) -> Iterato
     family_of = cases.labels.groupby("problem")["scenario"].first()
     regrets = choices.apply(lambda chosen: costs_of(chosen.to_numpy(), cases.costs))
     by_problem = regrets.join(cases.costs[offered]).groupby(problems).mean()
-    means = pd.DataFrame(family_means(by_problem, family_of, "all"), columns=by_problem.columns)
+    means = pd.DataFrame(family_means(by_problem, family_of), columns=by_problem.columns)
     departures = choices.ne(choices["fixed"], axis=0).mean()
     for rule, values in means.items():
         row = {"rule": rule, "departs": departures.get(rule), "regret": values[0]}
