@@ -43,6 +43,14 @@ class CostModel:
     def allowed(self, portfolio: Sequence[str] | None) -> list[int]:
         """The indices of a portfolio's solvers, and of the teams that they can form."""
         names = self.solvers if portfolio is None else checks.names("portfolio", portfolio)
+        # A team that is not rated as such stands for its members.
+        names = [
+            part
+            for name in names
+            for part in (
+                name.split("+") if name not in self.solvers and "+" in str(name) else [name]
+            )
+        ]
         for name in names:
             checks.one_of("solver in portfolio", name, self.solvers)
         usable = [name in names or set(name.split("+")) <= set(names) for name in self.solvers]

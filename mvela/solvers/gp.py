@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
+from scipy.spatial.distance import cdist
 
 from mvela.core import checks
 from mvela.core.designs import legal_points
@@ -25,6 +26,7 @@ from mvela.solvers.base import PointSolver, Proposal
 _MOST_PENDING = 100
 _SMALLEST_SCALE = 0.3  # of what earlier runs leave unexplained
 _FADING_TRIALS = 40
+_ELBOW_ROOM = 0.1  # within this distance of a running trial, a gain counts for less
 _LEADERS = 5
 _PROPOSAL_SECONDS = 0.003  # about what a proposal takes, which even the quickest trial pays
 _TIME_POWER = 0.5  # a gain is divided by this power of the duration; at 1, trials stay too cheap
@@ -161,6 +163,9 @@ class GpSolver(PointSolver):
             mean, deviation = model.predict(candidates)
             deviation = scale * np.sqrt((self._caution * deviation) ** 2 + roughness)
             gains = log_improvement(prior_mean(masked, candidates) + scale * mean, deviation, best)
+            if running:  # a model that is sure of itself would still propose their near twins
+                nearest = cdist(candidates, waiting, "sqeuclidean").min(axis=1)
+                gains += np.log(-np.expm1(-nearest / _ELBOW_ROOM**2 - 1e-12))
             if durations is not None:
                 gains -= _TIME_POWER * np.log(durations(candidates) + _PROPOSAL_SECONDS)
             known = [not self._noisy and row.tobytes() in self._seen for row in masked]

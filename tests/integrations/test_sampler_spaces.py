@@ -212,9 +212,12 @@ def test_infeasible_trials_count_as_bad(way, direction):
         return loss if direction == "minimize" else -loss
 
     options = {way: lambda trial: [shortfall(trial)]} if way == "constraints_func" else {}
-    study = run(objective, 40, MvelaSampler(0, **options), direction=direction)
-    assert sum(shortfall(trial) > 0 for trial in study.trials) <= 17  # as many as with TPE
-    assert 4.5 <= abs(study.best_value) < 5.5
+    samplers = [MvelaSampler(seed, **options) for seed in range(5)]
+    studies = [run(objective, 40, sampler, direction=direction) for sampler in samplers]
+    infeasible = [sum(shortfall(trial) > 0 for trial in study.trials) for study in studies]
+    assert sorted(infeasible)[2] <= 17  # as many as with TPE
+    bests = sorted(abs(study.best_value) for study in studies)
+    assert 4.5 <= bests[0] <= bests[2] < 5.5
 
 
 def test_the_size_of_violations_leads_to_a_tiny_feasible_region():

@@ -11,7 +11,7 @@ SQUARE = cs.ConfigurationSpace({"x": (0.0, 1.0), "y": (0.0, 1.0)})
     [
         ({"solver": "pymoo", "budget": 120}, [50, 50, 20]),
         ({"solver": "random", "budget": 70}, [64, 6]),
-        ({"solver": "auto", "budget": 8}, [6, 1, 1]),
+        ({"solver": "auto", "budget": 9}, [7, 1, 1]),
         ({"solver": "optuna", "budget": 22, "design": 20}, [20, 1, 1]),
     ],
 )

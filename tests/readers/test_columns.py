@@ -151,7 +151,8 @@ def test_doubt_is_refused_with_lines_that_can_be_pasted(tmp_path):
     command = ["analyze", str(tmp_path / "t.csv"), "--objective", "loss", "--minimize"]
     printed = CliRunner().invoke(main, command).output
     [line] = [line for line in re.findall("--parameters .*", printed) if doubtful not in line]
-    assert CliRunner().invoke(main, command + shlex.split(line)).output.splitlines()[1:3] == [
+    report = CliRunner().invoke(main, command + shlex.split(line)).output
+    assert report.partition("\nRead ")[2].splitlines()[1:3] == [
         f"  Parameters: {odd}, lr.",
         f"  Not parameters (not asked for): {doubtful}.",
     ]

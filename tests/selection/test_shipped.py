@@ -95,3 +95,8 @@ def test_a_study_takes_the_name(tmp_path):
 def test_another_name_is_refused_at_once(call):
     with pytest.raises(ValueError, match=r"Selector or 'thesis', got 'mine.npz'.*Selector.load"):
         call("mine.npz")
+
+
+def test_a_team_that_is_not_rated_stands_for_its_members():
+    advice = mvela.recommend(mvela.sample(LINE, 20, seed=0), 50, portfolio=["gp+smac", "random"])
+    assert set(advice.scores) == {"gp", "smac", "random"}

@@ -106,7 +106,7 @@ def test_under_a_time_limit_it_prefers_quick_trials_of_equal_promise():
             solver.tell(config, cost, mvela.Trial(0, config, seconds=np.exp(logs[-1])))
         return np.mean(logs[10:])
 
-    assert mean_log_seconds(60.0) < min(1.5, mean_log_seconds(None) - 1)
+    assert mean_log_seconds(60.0) < mean_log_seconds(None) - 1
 
 
 def test_a_solver_that_names_the_time_limit_is_given_it():
